@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(PATH):$(CURDIR)/$(BIN)
+
+.PHONY: run test lint bench pins
+
+run: .venv/installed
+	@scripts/install-programs git redis-server
+	@exec $(BIN)/glasslog $(if $(REPO),serve "$$REPO",demo) $(if $(PORT),--port "$$PORT")
+
+# A program that cannot be had skips its tests, or fails them under CI=true.
+test: .venv/installed
+	@scripts/install-programs git redis-server ssh gitea chromium || true
+	$(BIN)/pytest --numprocesses 2
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed
+	@scripts/install-programs git redis-server
+	$(BIN)/python -m benchmarks.publish
+
+# Needs uv.
+pins:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.txt
+
+.venv/installed: pyproject.toml requirements.txt
+	@PYTHON="$(PYTHON)" scripts/install-programs python
+	@echo "Installing the pinned Python packages into .venv"
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet --requirement requirements.txt
+	@$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	@touch $@

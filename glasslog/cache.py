@@ -1,0 +1,99 @@
+"""Every Redis key but RQ's own. Any of them may vanish at any time."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from redis import Redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from glasslog.config import Config
+from glasslog.errors import ConfigError
+from glasslog.ledger.state import State
+from glasslog.models import Delivery
+from glasslog.objects import Json
+
+MAX_WAITING_DELIVERIES = 10_000
+_DELIVERY_SECONDS = 7 * 24 * 3600
+# Bounds how long a flag whose job was lost can swallow further requests.
+_SYNC_FLAG_SECONDS = 10
+
+_SET_UNLESS_OLDER = """
+if tonumber(ARGV[1]) >= tonumber(redis.call('HGET', KEYS[1], 'seq') or 0) then
+    redis.call('HSET', KEYS[1], 'seq', ARGV[1], 'hash', ARGV[2], 'changes', ARGV[3])
+end
+"""
+
+
+def connect(config: Config, timeout: float = 2) -> Redis:
+    if not config.redis_url:
+        raise ConfigError("Set `redis_url`: only `glasslog serve` starts a Redis of its own.")
+    try:
+        return Redis.from_url(
+            config.redis_url.get_secret_value(),
+            socket_timeout=timeout,
+            socket_connect_timeout=timeout,
+            # One immediate retry replaces a connection that a restart of Redis closed.
+            retry=Retry(NoBackoff(), 1),
+            protocol=2,
+        )
+    except ValueError:
+        raise ConfigError(
+            "`redis_url` must look like redis://HOST:PORT, rediss://HOST:PORT or unix:///PATH."
+        ) from None
+
+
+class Head(NamedTuple):
+    seq: int
+    hash: str
+
+
+class SiteCache:
+    def __init__(self, redis: Redis, site: str) -> None:
+        self._redis: Any = redis
+        self._live = f"glasslog:public:{site}:live"
+        self._deliveries = f"glasslog:private:{site}:deliveries"
+        self._sync_flag = f"glasslog:private:{site}:sync"
+
+    def head(self) -> Head | None:
+        """The newest ledger entry that Redis has seen."""
+        seq, digest = self._redis.hmget(self._live, "seq", "hash")
+        return Head(int(seq), digest.decode()) if seq and digest else None
+
+    def feed(self, state: State) -> list[Json] | None:
+        """The rendered feed, if it is that of exactly this state."""
+        digest, changes = self._redis.hmget(self._live, "hash", "changes")
+        return json.loads(changes) if changes and digest == state.hash.encode() else None
+
+    def set_feed(self, state: State, changes: list[Json]) -> None:
+        arguments = (state.seq, state.hash, json.dumps(changes))
+        self._redis.eval(_SET_UNLESS_OLDER, 1, self._live, *arguments)
+
+    def forget_head(self) -> None:
+        self._redis.delete(self._live)
+
+    def add_delivery(self, delivery: Delivery) -> None:
+        pipeline = self._redis.pipeline()
+        pipeline.rpush(self._deliveries, delivery.model_dump_json())
+        pipeline.ltrim(self._deliveries, -MAX_WAITING_DELIVERIES, -1)
+        pipeline.expire(self._deliveries, _DELIVERY_SECONDS)
+        pipeline.execute()
+
+    def deliveries(self) -> list[Delivery]:
+        """Oldest first. They stay until removed, so a failed sync loses none."""
+        waiting = self._redis.lrange(self._deliveries, 0, -1)
+        return [Delivery.model_validate_json(delivery) for delivery in waiting]
+
+    def remove_deliveries(self, deliveries: Iterable[Delivery]) -> None:
+        pipeline = self._redis.pipeline()
+        for delivery in deliveries:
+            pipeline.lrem(self._deliveries, 1, delivery.model_dump_json())
+        pipeline.execute()
+
+    def raise_sync_flag(self) -> bool:
+        """False if a sync is already asked for and has not begun to fetch."""
+        return bool(self._redis.set(self._sync_flag, 1, nx=True, ex=_SYNC_FLAG_SECONDS))
+
+    def clear_sync_flag(self) -> None:
+        self._redis.delete(self._sync_flag)

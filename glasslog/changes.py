@@ -1,0 +1,44 @@
+"""A site's commits as the public sees them."""
+
+from glasslog.config import Site
+from glasslog.ledger.payloads import Version
+from glasslog.ledger.state import State
+from glasslog.models import Outline
+from glasslog.objects import Json, Objects
+from glasslog.records import Records
+
+_WITHHELD: Json = {
+    "author": "",
+    "msg": "(unpublished change)",
+    "tag": None,
+    "actor": None,
+    "pushed_by": None,
+}
+
+
+class Changes:
+    """Always answers under the newest state, so a narrowed disclosure also hides older rows."""
+
+    def __init__(self, objects: Objects, state: State, site: Site) -> None:
+        self._objects = objects
+        self._state = state
+        self._records = Records(objects, state.records)
+        self._web_url = site.address.web_url if state.public else None
+
+    def feed(self) -> list[Json]:
+        live = self._state.live
+        return [self.of(commit) for commit in outline_of(live, self._objects).log] if live else []
+
+    def of(self, commit: str) -> Json:
+        row = self._records.row(commit)
+        assert row, "a version lists only commits that have rows"
+        change = {"sha": commit[:7], "commit": commit, "ts": row.ts, **_WITHHELD, "url": None}
+        covered = row.live or row.disclosure == self._state.disclosure
+        if covered and (words := self._records.words(commit, row)):
+            change |= words.model_dump(include=set(_WITHHELD))
+            change["url"] = self._web_url and f"{self._web_url}/commit/{commit}"
+        return change
+
+
+def outline_of(version: Version, objects: Objects) -> Outline:
+    return Outline.model_validate(objects.tree(version.outline))

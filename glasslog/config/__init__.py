@@ -1,0 +1,7 @@
+"""The operator's settings: `glasslog.toml`, the environment and secret files."""
+
+from glasslog.config.loading import load_config
+from glasslog.config.roles import ROLES, Role, for_role
+from glasslog.config.schema import Agent, Config, Site
+
+__all__ = ["ROLES", "Agent", "Config", "Role", "Site", "for_role", "load_config"]

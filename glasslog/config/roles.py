@@ -1,0 +1,65 @@
+"""Which role holds which secret."""
+
+from pathlib import Path
+from typing import Any, Literal, TypeVar, get_args
+
+from pydantic import SecretStr
+
+from glasslog.config.loading import config_error
+from glasslog.config.schema import Agent, Config, Operator, Section, Site
+
+Role = Literal["webhook", "publisher", "feed"]
+ROLES: tuple[Role, ...] = get_args(Role)
+
+_HOLDERS: dict[type[Section], dict[str, tuple[Role, ...]]] = {
+    Config: {"redis_url": ROLES, "signing_key": ("publisher",)},
+    Site: {
+        "token": ("publisher",),
+        "ssh_key": ("publisher",),
+        "known_hosts": ("publisher",),
+        "webhook_secret": ("webhook",),
+    },
+    Agent: {"token": ()},
+    Operator: {"token": ()},
+}
+
+S = TypeVar("S", bound=Section)
+
+
+def for_role(config: Config, role: Role) -> Config:
+    """The configuration with this role's secret files read, and all other secrets dropped."""
+    problems: list[str] = []
+    narrowed = _narrow(config, role, "", problems)
+    if problems:
+        raise config_error(problems)
+    return narrowed
+
+
+def _narrow(section: S, role: Role, prefix: str, problems: list[str]) -> S:
+    update: dict[str, Any] = {}
+    for name, holders in _HOLDERS[type(section)].items():
+        file: Path | None = getattr(section, f"{name}_file")
+        if role not in holders:
+            update |= {name: None, f"{name}_file": None}
+        # The publisher reads the signing key's file itself, since it may have to create it.
+        elif file and name != "signing_key":
+            try:
+                update |= {name: _read_secret(file), f"{name}_file": None}
+            except (OSError, ValueError) as error:
+                reason = error.strerror if isinstance(error, OSError) else "empty, or not UTF-8"
+                problems.append(f"{prefix}{name}_file: cannot use {file}: {reason}")
+    if isinstance(section, Site) and section.address.login and role != "publisher":
+        update["repo"] = section.address.url
+    for table in ("sites", "agents", "operators"):
+        if members := getattr(section, table, None):
+            update[table] = {
+                name: _narrow(member, role, f"{prefix}{table}.{name}.", problems)
+                for name, member in members.items()
+            }
+    return section.model_copy(update=update)
+
+
+def _read_secret(file: Path) -> SecretStr:
+    if secret := file.read_text(encoding="utf-8-sig").strip():
+        return SecretStr(secret)
+    raise ValueError

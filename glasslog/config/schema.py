@@ -1,0 +1,163 @@
+"""Every setting, with its default and what makes it valid."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from glasslog.config.address import RepoAddress, parse_address
+from glasslog.globs import Globs
+
+_LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
+
+
+def _matching(pattern: str, expected: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"{text!r} is not {expected}")
+        return text
+
+    return AfterValidator(check)
+
+
+def _tidied(tidy: Callable[[str], str]) -> BeforeValidator:
+    return BeforeValidator(lambda value: tidy(value) if isinstance(value, str) else value)
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = (info.context or {}).get("folder", Path.cwd())
+    return folder / path.expanduser()
+
+
+def _check_glob(pattern: str) -> str:
+    # git would read these as written, and an exclusion that matches nothing is a leak.
+    if re.match(r"!?\./|\s|!\s|#", pattern) or re.search(r"\\[\w*]", pattern):
+        raise ValueError(f"{pattern!r} must be written like 'content/**' or '!content/private/'")
+    Globs([pattern])
+    return pattern
+
+
+SiteName = Annotated[str, _matching(_LABEL, "a DNS label (a-z, 0-9 and inner hyphens)")]
+Host = Annotated[
+    str,
+    _tidied(lambda host: host.lower().removesuffix(".").encode("idna").decode()),
+    _matching(rf"{_LABEL}(\.{_LABEL})*", "a host name (write it without scheme, port or path)"),
+]
+Branch = Annotated[
+    str,
+    _tidied(lambda branch: branch.removeprefix("refs/heads/")),
+    _matching(r"(?!.*\.\.)[^\x00-\x20~^:?*\[\\]+", "a branch name"),
+]
+Folder = Annotated[
+    str,
+    _tidied(lambda folder: "/".join(part for part in folder.split("/") if part not in ("", "."))),
+    _matching(r"(?!(.*/)?\.\.(/|$))[^\\]*", "a folder inside the repository, such as 'dist'"),
+]
+Tag = Annotated[str, _tidied(str.lower)]
+Colour = Annotated[str, _matching(r"#([0-9a-fA-F]{3}){1,2}", "a colour such as '#5aa7ff'")]
+Glob = Annotated[str, AfterValidator(_check_glob)]
+LocalPath = Annotated[Path, AfterValidator(_beside_config)]
+# JSON is how `serve` hands a role its own secrets; repr and logs still hide them.
+Secret = Annotated[
+    SecretStr, _tidied(str.strip), PlainSerializer(SecretStr.get_secret_value, when_used="json")
+]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+    @model_validator(mode="after")
+    def _one_source_per_secret(self) -> Self:
+        for name, value in self:
+            if value and getattr(self, f"{name}_file", None):
+                raise ValueError(f"set `{name}` or `{name}_file`, not both")
+        return self
+
+
+class Operator(Section):
+    token: Secret | None = None
+    token_file: LocalPath | None = None
+
+
+class Agent(Section):
+    token: Secret | None = None
+    token_file: LocalPath | None = None
+    accounts: list[str] = []
+    authors: list[str] | None = None
+    tags: dict[Tag, Colour] = {}
+
+
+class Site(Section):
+    repo: str = Field(repr=False)
+    forge: Annotated[Literal["github", "gitea", "forgejo"] | None, _tidied(str.lower)] = None
+    token: Secret | None = None
+    token_file: LocalPath | None = None
+    ssh_key: Secret | None = None
+    ssh_key_file: LocalPath | None = None
+    known_hosts: Secret | None = None
+    known_hosts_file: LocalPath | None = None
+    ca_file: LocalPath | None = None
+    webhook_secret: Secret | None = None
+    webhook_secret_file: LocalPath | None = None
+    branch: Branch | None = None
+    hosts: list[Host] = []
+    publish: list[Glob] = ["content/**", "blog/**"]
+    root: Folder = ""
+    disclose: list[Glob] | None = None
+    poll_seconds: float = Field(default=60, gt=0, le=86_400)
+    fetch_timeout_seconds: float = Field(default=60, gt=0, le=3_600)
+    labels: dict[str, str] = {}
+    agents: dict[str, Agent] = {}
+
+    @field_validator("repo")
+    @classmethod
+    def _resolve_repo(cls, repo: str, info: ValidationInfo) -> str:
+        address = parse_address(repo)
+        local = address.transport == "local"
+        return str(_beside_config(Path(address.url), info)) if local else repo
+
+    @property
+    def address(self) -> RepoAddress:
+        return parse_address(self.repo)
+
+
+class Config(Section):
+    data_dir: LocalPath = Field(default=Path("data"), validate_default=True)
+    store: LocalPath | None = None
+    redis_url: Secret | None = None
+    redis_url_file: LocalPath | None = None
+    signing_key: Secret | None = None
+    signing_key_file: LocalPath | None = None
+    sites: dict[SiteName, Site] = Field(default={}, validate_default=True)
+    operators: dict[str, Operator] = {}
+
+    @field_validator("store", mode="before")
+    @classmethod
+    def _refuse_url(cls, store: object) -> object:
+        if isinstance(store, str) and "://" in store:
+            raise ValueError("must be a folder; this release has no S3 store")
+        return store
+
+    @field_validator("sites")
+    @classmethod
+    def _check_sites(cls, sites: dict[str, Site]) -> dict[str, Site]:
+        if not sites:
+            raise ValueError('there is no site; add [sites.NAME] with repo = "..."')
+        claims = Counter(host for site in sites.values() for host in set(site.hosts))
+        if shared := [host for host, count in claims.items() if count > 1]:
+            raise ValueError(f"more than one site lists {', '.join(shared)} in `hosts`")
+        return sites

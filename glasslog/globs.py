@@ -1,0 +1,29 @@
+"""Sets of repository paths, written in gitignore syntax."""
+
+import re
+from collections.abc import Sequence
+
+from pathspec import PathSpec
+
+
+class Globs:
+    def __init__(self, patterns: Sequence[str]) -> None:
+        # For git, `a/*` covers a's folders with all that is in them; for pathspec it does not.
+        lines = [re.sub(r"/\*$", "/**", pattern) for pattern in patterns]
+        self._spec = PathSpec.from_lines("gitignore", lines, backend="simple")
+        self._prefixes = [_fixed_prefix(line) for line in lines if not line.startswith("!")]
+
+    def match(self, path: str) -> bool:
+        # pathspec's wildcards stop at a newline, which would let a name slip past an exclusion.
+        return self._spec.match_file(path.replace("\n", "\0"))
+
+    def reach(self, folder: str) -> bool:
+        """Whether anything below the folder could match."""
+        inside = f"{folder}/"
+        return any(inside.startswith(fixed) or fixed.startswith(inside) for fixed in self._prefixes)
+
+
+def _fixed_prefix(pattern: str) -> str:
+    """The text that every match starts with. A pattern without an inner slash matches anywhere."""
+    pattern = pattern.strip().rstrip("/")
+    return re.split(r"[*?\[\\]", pattern.lstrip("/"))[0] if "/" in pattern else ""

@@ -1,0 +1,1 @@
+"""A site's signed hash chain. docs/ledger.md defines the format."""

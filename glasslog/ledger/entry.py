@@ -1,0 +1,63 @@
+"""One entry: its fields, its hash and its signature."""
+
+import hashlib
+from typing import Any
+
+import rfc8785
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from pydantic import ConfigDict
+
+from glasslog.ledger.payloads import Payload
+from glasslog.models import Digest, Model
+
+SCHEME = "glasslog-ledger-1"
+NO_ENTRY = "0" * 64
+_DOMAIN = f"{SCHEME}\n".encode()
+
+
+class Entry(Model):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    scheme: str
+    site: str
+    seq: int
+    ts: int
+    kind: str
+    payload: dict[str, Any]
+    prev: Digest
+    hash: Digest
+    key_id: Digest
+    sig: str
+
+    def encode(self) -> bytes:
+        return rfc8785.dumps(self.model_dump())
+
+    def is_intact(self) -> bool:
+        return self.hash == _hash(self.model_dump(exclude={"hash", "sig"}))
+
+
+class Signer:
+    def __init__(self, key: Ed25519PrivateKey) -> None:
+        self._key = key
+        public = key.public_key().public_bytes_raw()
+        self.public_key = public.hex()
+        self.key_id = hashlib.sha256(public).hexdigest()
+
+    def sign(self, payload: Payload, *, site: str, seq: int, ts: int, prev: str) -> Entry:
+        fields: dict[str, Any] = {
+            "scheme": SCHEME,
+            "site": site,
+            "seq": seq,
+            "ts": ts,
+            "kind": payload.kind,
+            "payload": payload.model_dump(),
+            "prev": prev,
+            "key_id": self.key_id,
+        }
+        digest = _hash(fields)
+        signature = self._key.sign(_DOMAIN + bytes.fromhex(digest))
+        return Entry(**fields, hash=digest, sig=signature.hex())
+
+
+def _hash(fields: dict[str, Any]) -> str:
+    return hashlib.sha256(rfc8785.dumps(fields)).hexdigest()

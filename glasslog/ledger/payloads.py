@@ -1,0 +1,48 @@
+"""What each kind of entry says. Only ids, numbers and hashes: signed words cannot be withdrawn."""
+
+from typing import ClassVar
+
+from glasslog.models import CommitId, Digest, Model
+
+
+class Payload(Model):
+    kind: ClassVar[str]
+
+    version: int
+    """The newest version once this entry is written, so a version can be found by bisection."""
+
+
+class Key(Payload):
+    kind = "key"
+
+    key_id: Digest
+    public_key: str
+
+
+class Version(Payload):
+    kind = "version"
+
+    commit: CommitId
+    manifest: Digest | None
+    outline: Digest
+    records: Digest | None
+    policy: Digest
+    rewrote: bool
+
+
+class Push(Payload):
+    kind = "push"
+
+    before: CommitId
+    after: CommitId
+    records: Digest | None
+
+
+class Listing(Payload):
+    """Changes what the feed says of commits, without a new version."""
+
+    kind = "listing"
+
+    public: bool
+    disclosure: Digest | None
+    records: Digest | None

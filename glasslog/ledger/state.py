@@ -1,0 +1,35 @@
+"""Entries folded into what is true now."""
+
+from typing import Any
+
+from glasslog.ledger.entry import NO_ENTRY, Entry
+from glasslog.ledger.payloads import Key, Listing, Push, Version
+from glasslog.models import Model
+
+
+class State(Model):
+    seq: int = 0
+    hash: str = NO_ENTRY
+    keys: tuple[Key, ...] = ()
+    live: Version | None = None
+    records: str | None = None
+    public: bool = False
+    disclosure: str | None = None
+
+    @property
+    def version(self) -> int:
+        return self.live.version if self.live else 0
+
+    def after(self, entry: Entry) -> "State":
+        update: dict[str, Any] = {"seq": entry.seq, "hash": entry.hash}
+        match entry.kind:
+            case Key.kind:
+                update["keys"] = (*self.keys, Key.model_validate(entry.payload))
+            case Version.kind:
+                live = Version.model_validate(entry.payload)
+                update |= {"live": live, "records": live.records}
+            case Push.kind:
+                update["records"] = Push.model_validate(entry.payload).records
+            case Listing.kind:
+                update |= Listing.model_validate(entry.payload).model_dump(exclude={"version"})
+        return self.model_copy(update=update)

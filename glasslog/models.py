@@ -1,0 +1,65 @@
+"""Values that pass between services, or through the store."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+FEED_LENGTH = 30
+
+CommitId = Annotated[str, Field(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
+Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Delivery(Model):
+    """What is kept of a signed push. It says who pushed, never what to publish."""
+
+    id: str
+    branch: str
+    before: CommitId
+    after: CommitId
+    pusher: str | None
+    private: bool
+
+
+class Actor(Model):
+    kind: Literal["agent", "assisted", "system", "human"]
+    name: str
+    basis: Literal["pusher", "author", "tag", "trailer", "none"]
+
+
+class Words(Model):
+    """What the public may read of a commit."""
+
+    msg: str
+    author: str
+    tag: str | None
+    actor: Actor
+    pushed_by: str | None
+    requested_by: list[str]
+    limitations: list[str]
+
+
+class Row(Model):
+    """What is known of a commit apart from its words."""
+
+    ts: int
+    version: int
+    """The first version to list the commit."""
+    live: bool
+    """Whether it changed a live path, which makes its words public for good."""
+    disclosure: Digest | None = None
+    """Otherwise, the disclosure under which its words were recorded."""
+    record: Digest | None = None
+    credited: bool = False
+
+
+class Outline(Model):
+    """A version's commits, and how its files map to URLs."""
+
+    log: list[CommitId]
+    added: list[CommitId]
+    root: str

@@ -1,0 +1,83 @@
+"""Store objects that are named by the SHA-256 of their bytes."""
+
+import hashlib
+import json
+from io import BufferedIOBase, BytesIO
+from threading import Lock
+from typing import Any, BinaryIO, cast
+
+from cachetools import LRUCache, cached
+
+from glasslog.errors import StoreError
+from glasslog.store import Batch, Store
+
+Json = dict[str, Any]
+
+_CACHE_BYTES = 8 * 2**20
+
+
+class Objects:
+    """Reads through a cache. With a batch it also writes, and reads its own writes."""
+
+    def __init__(self, store: Store, batch: Batch | None = None) -> None:
+        self._store = store
+        self._batch = batch
+        self._unsaved: dict[str, Json] = {}
+
+    def open_blob(self, digest: str) -> BinaryIO:
+        return self._store.open(_spread("blobs", digest))
+
+    def put_blob(self, content: BinaryIO) -> str:
+        digest = hashlib.file_digest(cast(BufferedIOBase, content), "sha256").hexdigest()
+        content.seek(0)
+        self._put(_spread("blobs", digest), content)
+        return digest
+
+    def tree(self, digest: str) -> Json:
+        """A node of a map. Shared between callers, so never change it."""
+        return self._unsaved.get(digest) or _read_cached(self._store, digest)[0]
+
+    def put_tree(self, node: Json) -> str:
+        content, digest = _encode(node)
+        self._put(_spread("trees", digest), BytesIO(content))
+        self._unsaved[digest] = node
+        return digest
+
+    def record(self, commit: str, digest: str) -> Json:
+        # Not cached: words can be deleted.
+        return _read(self._store, _record_key(commit, digest), digest)[0]
+
+    def put_record(self, commit: str, record: Json) -> str:
+        content, digest = _encode(record)
+        self._put(_record_key(commit, digest), BytesIO(content))
+        return digest
+
+    def _put(self, key: str, content: BinaryIO) -> None:
+        assert self._batch is not None, "writing needs a batch"
+        self._batch.put(key, content)
+
+
+def _spread(area: str, name: str) -> str:
+    return f"{area}/{name[:2]}/{name}"
+
+
+def _record_key(commit: str, digest: str) -> str:
+    # Named by commit first, so that every record a commit ever had can be found and deleted.
+    return _spread("records", f"{commit}-{digest}")
+
+
+def _encode(value: Json) -> tuple[bytes, str]:
+    content = json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
+    return content, hashlib.sha256(content).hexdigest()
+
+
+def _read(store: Store, key: str, digest: str) -> tuple[Json, int]:
+    content = store.get(key)
+    if content is None or hashlib.sha256(content).hexdigest() != digest:
+        raise StoreError(f"The store's {key} is missing or damaged. Restore it from a backup.")
+    return json.loads(content), len(content)
+
+
+@cached(LRUCache(_CACHE_BYTES, getsizeof=lambda read: read[1]), lock=Lock())
+def _read_cached(store: Store, digest: str) -> tuple[Json, int]:
+    return _read(store, _spread("trees", digest), digest)

@@ -1,0 +1,125 @@
+"""Which files are pages, and what their front matter says."""
+
+import json
+import re
+import tomllib
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+from frontmatter.default_handlers import BaseHandler, JSONHandler, YAMLHandler
+
+MAX_FRONT_MATTER_CHARS = 128 * 1024
+MAX_FRONT_MATTER_DEPTH = 64
+HEAD_BYTES = 4 * MAX_FRONT_MATTER_CHARS + 1024
+"""How much of a page must be read to find its front matter."""
+
+MARKDOWN_SUFFIXES = (".md", ".markdown")
+HTML_SUFFIXES = (".html", ".htm")
+
+# Also the sources that site generators give front matter, and editors' copies of any of them.
+_PAGE_SUFFIX = (
+    r"\.(md|markdown|mdown|mkdn?|mdx|mdoc|qmd|rmd|x?html?|adoc|asciidoc|rst|org|textile|njk|liquid)"
+    r"(~|\.bak|\.orig)?"
+)
+_PAGE = re.compile(rf"{_PAGE_SUFFIX}\Z", re.IGNORECASE)
+_INDEX = re.compile(rf"_?index(\.[a-z]{{2}}(-[a-z]+)?)?{_PAGE_SUFFIX}", re.IGNORECASE)
+
+
+class FrontMatterError(ValueError):
+    """The message completes the sentence "Its front matter ..."."""
+
+
+@dataclass(frozen=True)
+class Page:
+    fields: list[tuple[str, str | None]]
+    """Top-level keys in lower case, repeats included. A list or table has the value None."""
+    body: str
+
+    @property
+    def title(self) -> str | None:
+        return dict(self.fields).get("title") or None
+
+
+def is_page(name: str) -> bool:
+    return bool(_PAGE.search(name))
+
+
+def is_index(name: str) -> bool:
+    return bool(_INDEX.fullmatch(name))
+
+
+def is_markdown(name: str) -> bool:
+    return name.lower().endswith(MARKDOWN_SUFFIXES)
+
+
+def is_html(name: str) -> bool:
+    return name.lower().endswith(HTML_SUFFIXES)
+
+
+def parse_page(content: bytes) -> Page:
+    text = re.sub(r"\r\n?", "\n", content.decode("utf-8-sig", errors="replace"))
+    # `frontmatter.parse` would take an unclosed or broken block for none, and so publish a draft.
+    start = text.lstrip()
+    for handler, load in _FORMATS:
+        if handler.detect(start):
+            try:
+                source, body = handler.split(start)
+            except ValueError:
+                raise FrontMatterError("is never closed") from None
+            if len(source) > MAX_FRONT_MATTER_CHARS:
+                raise FrontMatterError(f"is longer than {MAX_FRONT_MATTER_CHARS:,} characters")
+            try:
+                return Page([(key.lower(), value) for key, value in load(source)], body)
+            except (yaml.YAMLError, tomllib.TOMLDecodeError, json.JSONDecodeError) as error:
+                raise FrontMatterError(f"cannot be parsed: {_first_words(error)}") from None
+            except RecursionError:
+                raise FrontMatterError("is nested too deeply") from None
+    return Page([], text)
+
+
+def _first_words(error: Exception) -> str:
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        return f"{error.problem} (line {error.problem_mark.line + 1})"
+    return str(error)
+
+
+def _load_yaml(source: str) -> list[tuple[str, str | None]]:
+    # libyaml builds nodes recursively in C, where deep nesting would crash the process.
+    depth = 0
+    for event in yaml.parse(source, Loader=yaml.CBaseLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_FRONT_MATTER_DEPTH:
+            raise RecursionError
+    # Nodes rather than values: no alias is expanded, and a repeated key hides nothing.
+    root = yaml.compose(source, Loader=yaml.CBaseLoader)
+    if root is None:
+        return []
+    if not isinstance(root, yaml.MappingNode):
+        raise FrontMatterError("is not a set of `key: value` lines")
+    if any(key.value == "<<" for key, _ in root.value):
+        raise FrontMatterError("merges keys with `<<`; write them out")
+    return [
+        (key.value, value.value if isinstance(value, yaml.ScalarNode) else None)
+        for key, value in root.value
+        if isinstance(key, yaml.ScalarNode)
+    ]
+
+
+def _scalars(table: dict[str, Any]) -> list[tuple[str, str | None]]:
+    return [
+        (key, None if isinstance(value, list | dict) else str(value))
+        for key, value in table.items()
+        if value is not None
+    ]
+
+
+_FORMATS = (
+    (YAMLHandler(), _load_yaml),
+    (
+        BaseHandler(re.compile(r"^\+{3,}\s*$", re.MULTILINE)),
+        lambda source: _scalars(tomllib.loads(source)),
+    ),
+    (JSONHandler(), lambda source: _scalars(json.loads(source))),
+)

@@ -1,0 +1,25 @@
+"""What Glasslog asks of a store. Failures are raised as OSError."""
+
+from contextlib import AbstractContextManager
+from typing import BinaryIO, Protocol
+
+
+class Batch(Protocol):
+    def put(self, key: str, content: BinaryIO) -> None:
+        """Adds an object whose key determines its content."""
+
+
+class Store(Protocol):
+    def get(self, key: str) -> bytes | None: ...
+
+    def open(self, key: str) -> BinaryIO:
+        """Opens an object for streaming, or raises FileNotFoundError."""
+
+    def create(self, key: str, content: bytes) -> bool:
+        """Writes durably, unless the key exists. Of racing writers, exactly one gets True."""
+
+    def replace(self, key: str, content: bytes) -> None:
+        """Writes an object that can be rebuilt: a crash may lose or damage it."""
+
+    def batch(self) -> AbstractContextManager[Batch]:
+        """Collects writes, all of which are durable once the block ends without an error."""

@@ -1,0 +1,128 @@
+"""A store in a local folder. A key's file appears only once its content is on disk."""
+
+import ctypes
+import os
+import shutil
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+from uuid import uuid4
+
+# Past this many files, flushing the whole file system once beats flushing each.
+_MOST_SINGLE_FLUSHES = 64
+_ABANDONED_AFTER_SECONDS = 24 * 3600
+_syncfs = getattr(ctypes.CDLL(None, use_errno=True), "syncfs", None)
+
+
+class FolderStore:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def get(self, key: str) -> bytes | None:
+        try:
+            return (self._root / key).read_bytes()
+        except FileNotFoundError:
+            return None
+
+    def open(self, key: str) -> BinaryIO:
+        return (self._root / key).open("rb")
+
+    def create(self, key: str, content: bytes) -> bool:
+        target = self._root / key
+        with self._staged(content) as staged:
+            _flush([staged])
+            _make_folder(target.parent)
+            try:
+                # Unlike a rename, a link refuses to replace.
+                target.hardlink_to(staged)
+            except FileExistsError:
+                return False
+        _flush([target.parent])
+        return True
+
+    def replace(self, key: str, content: bytes) -> None:
+        with self._staged(content) as staged:
+            _make_folder((self._root / key).parent)
+            staged.replace(self._root / key)
+
+    @contextmanager
+    def batch(self) -> Iterator["_FolderBatch"]:
+        self._sweep()
+        batch = _FolderBatch(self._root, self._scratch_path())
+        try:
+            yield batch
+            batch.commit()
+        finally:
+            batch.discard()
+
+    def _scratch_path(self) -> Path:
+        _make_folder(self._root / "tmp")
+        return self._root / "tmp" / uuid4().hex
+
+    @contextmanager
+    def _staged(self, content: bytes) -> Iterator[Path]:
+        path = self._scratch_path()
+        try:
+            path.write_bytes(content)
+            yield path
+        finally:
+            path.unlink(missing_ok=True)
+
+    def _sweep(self) -> None:
+        """Removes what a killed writer left behind."""
+        for path in self._root.glob("tmp/*"):
+            with suppress(FileNotFoundError):
+                if time.time() - path.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+                    path.unlink()
+
+
+class _FolderBatch:
+    def __init__(self, root: Path, scratch: Path) -> None:
+        self._root = root
+        self._scratch = scratch
+        self._staged: dict[Path, Path] = {}
+
+    def put(self, key: str, content: BinaryIO) -> None:
+        target = self._root / key
+        if target in self._staged or target.exists():
+            return
+        staged = self._staged[target] = self._scratch.with_suffix(f".{len(self._staged)}")
+        with staged.open("wb") as file:
+            shutil.copyfileobj(content, file)
+
+    def commit(self) -> None:
+        # Content first: after a crash, `put` trusts any file that has its name.
+        _flush(self._staged.values())
+        folders = {target.parent for target in self._staged}
+        for folder in folders:
+            _make_folder(folder)
+        for target, staged in self._staged.items():
+            staged.replace(target)
+        self._staged.clear()
+        _flush(folders)
+
+    def discard(self) -> None:
+        for staged in self._staged.values():
+            staged.unlink(missing_ok=True)
+
+
+def _make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        _make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        _flush([folder.parent])
+
+
+def _flush(paths: Collection[Path]) -> None:
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            if _syncfs and len(paths) > _MOST_SINGLE_FLUSHES:
+                if _syncfs(descriptor):
+                    raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+                return
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
