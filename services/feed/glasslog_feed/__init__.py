@@ -1,0 +1,1 @@
+"""The public plane: site files, the feed and the ledger."""

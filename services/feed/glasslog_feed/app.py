@@ -1,0 +1,82 @@
+"""The feed service: finds the site, takes one view of it, and lets the routes answer."""
+
+import structlog
+from flask import Blueprint, Flask, Response, g, request
+from werkzeug.exceptions import ServiceUnavailable
+from werkzeug.routing import PathConverter
+
+from glasslog.cache import connect
+from glasslog.config import Config
+from glasslog.errors import StoreError
+from glasslog.reader import Reader
+from glasslog.web import create_service, problem
+from glasslog_feed import history_routes, ledger_routes, site_routes
+from glasslog_feed.api import open_to_any_origin
+from glasslog_feed.hosts import Hosts
+
+_UNREADABLE = "The store cannot be read. The service's log says why."
+
+log = structlog.get_logger()
+
+
+class _AnythingConverter(PathConverter):
+    """Unlike `path`, also matches nothing, and a name with a newline."""
+
+    regex = r"(?:[^/][\s\S]*)?"
+    part_isolating = False
+
+
+def create_app(config: Config) -> Flask:
+    # The store can answer in its place, so Redis is not worth waiting for.
+    redis = connect(config, timeout=0.25)
+    readers = {name: Reader(config, name, redis) for name in config.sites}
+    hosts = Hosts(config)
+
+    def check_ready() -> None:
+        # One broken site must not take the others out of service.
+        if not any(map(_is_readable, readers.values())):
+            raise ServiceUnavailable(_UNREADABLE)
+
+    app = create_service(__name__, check_ready)
+    app.url_map.converters["anything"] = _AnythingConverter
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    api = Blueprint("api", __name__)
+    api.after_request(open_to_any_origin)
+    api.register_blueprint(history_routes.routes)
+    api.register_blueprint(ledger_routes.routes)
+    app.register_blueprint(api)
+    app.register_blueprint(site_routes.routes)
+
+    @app.before_request
+    def take_view() -> Response | None:
+        # The health routes have no blueprint, and need no site.
+        if request.blueprint:
+            if (name := hosts.site_for(request.headers.get("Host", ""))) is None:
+                return Response("no app for host", 404, mimetype="text/plain")
+            g.view = readers[name].view()
+        return None
+
+    @app.after_request
+    def add_engine_headers(response: Response) -> Response:
+        response.headers["X-Served-By"] = "glasslog"
+        response.headers["X-Content-Type-Options"] = "nosniff"
+        # Browsers may keep a copy but must ask each time, or a listed change might not show.
+        response.headers["Cache-Control"] = "no-cache"
+        return response
+
+    @app.errorhandler(StoreError)
+    @app.errorhandler(OSError)
+    def store_failed(error: Exception) -> Response:
+        log.error("cannot read the store", error=str(error))
+        return problem(ServiceUnavailable(_UNREADABLE))
+
+    return app
+
+
+def _is_readable(reader: Reader) -> bool:
+    try:
+        reader.view()
+    except (StoreError, OSError) as error:
+        log.error("cannot read the store", site=reader.name, error=str(error))
+        return False
+    return True

@@ -1,0 +1,89 @@
+"""The contents of a folder that has no index page."""
+
+import html
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from threading import Lock
+from urllib.parse import quote
+
+from cachetools import LRUCache, cached
+
+from glasslog import pages
+from glasslog.manifest import File, Manifest
+from glasslog.objects import Objects
+from glasslog_feed.markdown import opening_heading
+from glasslog_feed.urls import UrlSpace, join
+
+PAGE_LENGTH = 200
+_PREVIEWED_FOLDERS = 12
+_PREVIEW_LENGTH = 8
+_CACHE_ENTRIES = 300_000
+_TITLE_WITHIN_BYTES = 32 * 1024
+_HTML_TITLE = re.compile(r"<title\b[^<>]*>([^<]*)<", re.IGNORECASE)
+
+_Entry = tuple[str, File | Manifest]
+
+
+@dataclass(frozen=True)
+class Item:
+    name: str
+    href: str
+    title: str
+    preview: Sequence["Item"] = ()
+    more: int = 0
+
+
+def count_items(space: UrlSpace, folder: str) -> int:
+    return len(_sorted_entries(space, folder))
+
+
+def list_folder(space: UrlSpace, folder: str, page: int) -> list[Item]:
+    """The first few subfolders come with a preview, so that `/` shows pages and not just names."""
+    entries = _sorted_entries(space, folder)[(page - 1) * PAGE_LENGTH : page * PAGE_LENGTH]
+    items = []
+    for position, (name, entry) in enumerate(entries):
+        item = _item(space, folder, name, entry)
+        if isinstance(entry, Manifest) and position < _PREVIEWED_FOLDERS:
+            inner = join(folder, name)
+            inside = _sorted_entries(space, inner)
+            preview = [_item(space, inner, *each) for each in inside[:_PREVIEW_LENGTH]]
+            item = Item(item.name, item.href, item.title, preview, len(inside) - len(preview))
+        items.append(item)
+    return items
+
+
+@cached(LRUCache(_CACHE_ENTRIES, getsizeof=lambda entries: len(entries) + 1), lock=Lock())
+def _sorted_entries(space: UrlSpace, folder: str) -> list[_Entry]:
+    def order(entry: _Entry) -> tuple[bool, bool, str]:
+        name, found = entry
+        return not pages.is_page(name), isinstance(found, File), name.casefold()
+
+    return sorted(space.entries(folder).items(), key=order)
+
+
+def _item(space: UrlSpace, folder: str, name: str, entry: File | Manifest) -> Item:
+    path = join(folder, name)
+    if isinstance(entry, Manifest):
+        return Item(f"{name}/", quote(f"/{path}/"), f"{name}/")
+    if not (pages.is_markdown(name) or pages.is_html(name)):
+        return Item(name, quote(f"/{path}"), name)
+    short = path.rpartition(".")[0]
+    if space.file(short) is None and space.page(short) == (path, entry):
+        path = short
+    title = _title(space.manifest.objects, entry.blob, pages.is_markdown(name))
+    return Item(name, quote(f"/{path}"), title or name)
+
+
+@lru_cache(maxsize=4096)
+def _title(objects: Objects, blob: str, is_markdown: bool) -> str:
+    with objects.open_blob(blob) as content:
+        try:
+            page = pages.parse_page(content.read(_TITLE_WITHIN_BYTES))
+        except pages.FrontMatterError:
+            return ""
+    if is_markdown:
+        return (page.title or opening_heading(page.body) or "")[:200]
+    found = _HTML_TITLE.search(page.body)
+    return html.unescape(found[1]).strip()[:200] if found else ""

@@ -1,0 +1,47 @@
+"""A file's Content-Type, the same on every machine."""
+
+import mimetypes
+from pathlib import PurePosixPath
+
+_UNKNOWN = "application/octet-stream"
+# Python's own table, not the system's, plus what it lacks in 3.11.
+_BY_SUFFIX = mimetypes.MimeTypes().types_map[True] | {
+    ".apng": "image/apng",
+    ".atom": "application/atom+xml",
+    ".avif": "image/avif",
+    ".epub": "application/epub+zip",
+    ".flac": "audio/flac",
+    ".gz": "application/gzip",
+    ".ics": "text/calendar",
+    ".js": "text/javascript",
+    ".jsonld": "application/ld+json",
+    ".m4a": "audio/mp4",
+    ".map": "application/json",
+    ".markdown": "text/markdown",
+    ".md": "text/markdown",
+    ".mjs": "text/javascript",
+    ".ogg": "audio/ogg",
+    ".otf": "font/otf",
+    ".rss": "application/rss+xml",
+    ".toml": "application/toml",
+    ".ttf": "font/ttf",
+    ".webp": "image/webp",
+    ".woff": "font/woff",
+    ".woff2": "font/woff2",
+    ".xhtml": "application/xhtml+xml",
+    ".xml": "application/xml",
+    ".yaml": "application/yaml",
+    ".yml": "application/yaml",
+}
+
+
+def media_type(path: str) -> str:
+    return _BY_SUFFIX.get(PurePosixPath(path).suffix.lower(), _UNKNOWN)
+
+
+def inert_media_type(path: str) -> str:
+    """A type that no browser runs, or shows as a page."""
+    kind = media_type(path)
+    if kind.startswith("text/") or kind.endswith(("xml", "json", "yaml", "toml")):
+        return "text/plain"
+    return kind if kind.startswith(("image/", "audio/", "video/")) else _UNKNOWN

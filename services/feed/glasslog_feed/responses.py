@@ -1,0 +1,75 @@
+"""HTTP answers: streamed files, and pages with the marker."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, BinaryIO
+
+from flask import Response, render_template, request
+from werkzeug.wsgi import FileWrapper, wrap_file
+
+from glasslog.manifest import File
+from glasslog.objects import Objects
+
+MARKER = b"<!-- served by glasslog -->"
+_HEAD_END = re.compile(rb"</head>", re.IGNORECASE)
+_CHUNK_BYTES = 64 * 1024
+
+
+def file_response(objects: Objects, file: File, media_type: str) -> Response:
+    content = objects.open_blob(file.blob)
+    # The server's wrapper lets the kernel send the file, but cannot seek to a range.
+    ranged = "Range" in request.headers
+    body = FileWrapper(content, _CHUNK_BYTES) if ranged else wrap_file(request.environ, content)
+    response = Response(body, mimetype=media_type, direct_passthrough=True)
+    response.content_length = file.size
+    response.set_etag(file.blob)
+    try:
+        response.make_conditional(request, accept_ranges=True, complete_length=file.size)
+    except Exception:
+        content.close()
+        raise
+    return response
+
+
+def html_response(objects: Objects, file: File) -> Response:
+    if (offset := _marker_offset(objects, file.blob)) is None:
+        return file_response(objects, file, "text/html")
+    content = objects.open_blob(file.blob)
+    response = Response(_with_marker(content, offset), mimetype="text/html")
+    response.call_on_close(content.close)
+    response.content_length = file.size + len(MARKER)
+    response.set_etag(f"{file.blob}-marked")
+    response.make_conditional(request)
+    return response
+
+
+def page_response(template: str, status: int = 200, **context: Any) -> Response:
+    html = render_template(template, marker=MARKER.decode(), **context)
+    response = Response(html, status, mimetype="text/html")
+    return revalidated(response) if status == 200 else response
+
+
+def revalidated(response: Response) -> Response:
+    response.add_etag()
+    response.make_conditional(request)
+    return response
+
+
+@lru_cache(maxsize=4096)
+def _marker_offset(objects: Objects, blob: str) -> int | None:
+    with objects.open_blob(blob) as content:
+        window = b""
+        while chunk := content.read(_CHUNK_BYTES):
+            # The tag may lie across two chunks.
+            window = window[-len(_HEAD_END.pattern) :] + chunk
+            if found := _HEAD_END.search(window):
+                return content.tell() - len(window) + found.start()
+    return None
+
+
+def _with_marker(content: BinaryIO, offset: int) -> Iterator[bytes]:
+    while chunk := content.read(_CHUNK_BYTES):
+        marked = 0 <= offset < len(chunk)
+        yield chunk[:offset] + MARKER + chunk[offset:] if marked else chunk
+        offset -= len(chunk)

@@ -1,0 +1,62 @@
+"""From a URL's path to a file or folder of one version."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from glasslog.manifest import File, Manifest
+from glasslog.pages import HTML_SUFFIXES, MARKDOWN_SUFFIXES
+
+_PAGE_SUFFIXES = [
+    spelling
+    for suffix in HTML_SUFFIXES + MARKDOWN_SUFFIXES
+    for spelling in (suffix, suffix.upper())
+]
+_INDEX_NAMES = ("index", "Index", "INDEX", "_index")
+
+
+class Found(NamedTuple):
+    path: str
+    file: File
+
+
+@dataclass(frozen=True)
+class UrlSpace:
+    """The manifest with `root` dropped from the paths that have it. Paths have no outer slashes."""
+
+    manifest: Manifest
+    root: str
+
+    def file(self, path: str) -> Found | None:
+        files = (Found(path, file) for file in self._matches(path) if isinstance(file, File))
+        return next(files, None)
+
+    def page(self, path: str) -> Found | None:
+        """The page that the path names without its suffix."""
+        return next(filter(None, (self.file(path + suffix) for suffix in _PAGE_SUFFIXES)), None)
+
+    def index(self, folder: str) -> Found | None:
+        return next(filter(None, (self.page(join(folder, name)) for name in _INDEX_NAMES)), None)
+
+    def is_folder(self, path: str) -> bool:
+        return not path or any(isinstance(found, Manifest) for found in self._matches(path))
+
+    def entries(self, folder: str) -> dict[str, File | Manifest]:
+        folders = [found for found in self._matches(folder) if isinstance(found, Manifest)]
+        entries = {name: entry for found in reversed(folders) for name, entry in found.entries()}
+        if folder == self.root.rpartition("/")[0]:
+            name = self.root.rpartition("/")[2]
+            if not self._matches(join(folder, name)):
+                entries.pop(name, None)
+        return entries
+
+    def _matches(self, path: str) -> list[File | Manifest]:
+        sources: Iterable[str] = [path]
+        if self.root:
+            moved = f"{path}/".startswith(f"{self.root}/")
+            sources = [join(self.root, path), *([] if moved else [path])]
+        return [found for source in sources if (found := self.manifest.find(source))]
+
+
+def join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder and name else folder or name

@@ -1,0 +1,1 @@
+"""Fetches, publishes and polls. The only writer of the ledger."""

@@ -1,0 +1,56 @@
+"""The installation's signing key."""
+
+from pathlib import Path
+
+import structlog
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from glasslog.config import Config
+from glasslog.errors import ConfigError
+from glasslog.ledger.chain import Ledger
+from glasslog.ledger.entry import Signer
+from glasslog.private_files import create_secret_file
+from glasslog.store import open_store
+
+log = structlog.get_logger()
+
+
+def load_signer(config: Config) -> Signer:
+    if config.signing_key:
+        return _parse(config.signing_key.get_secret_value(), "`signing_key`")
+    file = config.signing_key_file or config.data_dir / "secrets" / "signing-key.pem"
+    try:
+        if not file.exists():
+            _generate(file, config)
+        return _parse(file.read_text(encoding="utf-8-sig", errors="replace"), str(file))
+    except OSError as error:
+        raise ConfigError(f"Cannot use the signing key {file}: {error.strerror}.") from None
+
+
+def _generate(file: Path, config: Config) -> None:
+    for site in config.sites:
+        if Ledger(open_store(config, site), site).raw(1):
+            raise ConfigError(
+                f"The site {site} has a signed ledger, but its signing key is not at {file}. "
+                "A new key could not continue it: restore the file, or set `signing_key_file`."
+            )
+    pem = Ed25519PrivateKey.generate().private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    create_secret_file(file, pem)
+    log.info("made a signing key; back it up", file=str(file))
+
+
+def _parse(pem: str, source: str) -> Signer:
+    try:
+        key = serialization.load_pem_private_key(pem.encode(), password=None)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        key = None
+    if not isinstance(key, Ed25519PrivateKey):
+        raise ConfigError(
+            f"{source} is not an unencrypted Ed25519 key in PEM form, as made by "
+            "`openssl genpkey -algorithm ed25519`."
+        )
+    return Signer(key)

@@ -1,0 +1,115 @@
+"""The repository on its forge: how to reach it, and what to tell the operator when that fails."""
+
+import re
+import shlex
+from base64 import b64encode
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from glasslog.config import Site
+from glasslog.errors import GlasslogError
+from glasslog.git import GitError, GitTimeoutError, git
+
+_ADVICE = {
+    r"could not read (Username|Password)|Authentication failed|error: 40[13]": (
+        "The repository refused the token, or needs one. Check `repo`, and set `token` to one "
+        "that can read it."
+    ),
+    r"Host key verification failed": (
+        "The server's SSH host key is unknown or has changed. Put its line in `known_hosts_file`."
+    ),
+    r"Permission denied \(|Load key": (
+        "The server refused the SSH key. Set `ssh_key_file` to a deploy key of the repository, "
+        "without a passphrase."
+    ),
+    r"certificate": "The server's TLS certificate is not trusted. For a private CA, set `ca_file`.",
+    r"not found|does not appear to be a git repository|Cannot find repository": (
+        "There is no such repository, or the credential cannot see it. Check `repo` and `token`."
+    ),
+    r"": "The repository cannot be reached. Check `repo` and the network.",
+}
+
+
+class RemoteError(GlasslogError):
+    pass
+
+
+class Remote:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._address = site.address
+
+    def default_branch(self) -> str | None:
+        """None if HEAD is detached, or names a branch that does not exist."""
+        listing = self._list("--symref", patterns=["HEAD"])
+        found = re.search(r"^ref: refs/heads/(.+)\tHEAD$", listing, re.MULTILINE)
+        return found[1] if found else None
+
+    def refs(self) -> list[str]:
+        listing = self._list(patterns=["HEAD", "refs/heads/*"])
+        return [line.partition("\t")[2] for line in listing.splitlines()]
+
+    def fetch(self, clone: Path, refspec: str, on_progress: Callable[[str], None]) -> None:
+        """Raises GitError without advice: the fault may as well be the clone's."""
+        options = ["--progress", "--no-tags", "--update-shallow", "--no-write-fetch-head"]
+        arguments = ["fetch", *options, "--", self._address.url, refspec]
+        self._git(f"--git-dir={clone}", *arguments, on_progress=on_progress)
+
+    def _list(self, *options: str, patterns: list[str]) -> str:
+        try:
+            return self._git("ls-remote", *options, "--", self._address.url, *patterns)
+        except GitError as error:
+            advice = next(text for sign, text in _ADVICE.items() if re.search(sign, str(error)))
+            raise RemoteError(f"{advice} git said: {error}") from None
+
+    def _git(self, *arguments: str, on_progress: Callable[[str], None] | None = None) -> str:
+        patience = self._site.fetch_timeout_seconds
+        try:
+            with self._credentials() as env:
+                return git(*arguments, env=env, patience=patience, on_progress=on_progress)
+        except GitTimeoutError as error:
+            raise RemoteError(
+                f"The repository does not answer: {error}. Check the forge, or raise "
+                "`fetch_timeout_seconds`."
+            ) from None
+
+    @contextmanager
+    def _credentials(self) -> Iterator[dict[str, str]]:
+        """As variables, which unlike arguments do not show in `ps`."""
+        if self._address.transport == "ssh":
+            with TemporaryDirectory(prefix="glasslog-ssh-") as folder:
+                yield {"GIT_SSH_COMMAND": self._ssh_command(Path(folder)), "GIT_SSH_VARIANT": "ssh"}
+        else:
+            yield self._http_variables()
+
+    def _http_variables(self) -> dict[str, str]:
+        site, login = self._site, self._address.login
+        env = {"GIT_SSL_CAINFO": str(site.ca_file)} if site.ca_file else {}
+        if site.token:
+            login = ("x-access-token", site.token.get_secret_value())
+        if login and self._address.transport == "http":
+            basic = b64encode(":".join(login).encode()).decode()
+            env |= {
+                "GIT_CONFIG_COUNT": "1",
+                "GIT_CONFIG_KEY_0": f"http.{self._address.url}.extraHeader",
+                "GIT_CONFIG_VALUE_0": f"Authorization: Basic {basic}",
+            }
+        return env
+
+    def _ssh_command(self, folder: Path) -> str:
+        def copy(name: str, text: str) -> Path:
+            # ssh refuses a key that others can read, or that lacks its last newline.
+            (folder / name).touch(mode=0o600)
+            (folder / name).write_text("\n".join([*text.splitlines(), ""]))
+            return folder / name
+
+        command = ["ssh", "-oBatchMode=yes", "-oStrictHostKeyChecking=yes", "-oUpdateHostKeys=no"]
+        if key := self._site.ssh_key:
+            identity = copy("key", key.get_secret_value())
+            command += ["-F/dev/null", "-oIdentitiesOnly=yes", f"-i{identity}"]
+        if hosts := self._site.known_hosts:
+            known = copy("known_hosts", hosts.get_secret_value())
+            command += [f'-oUserKnownHostsFile="{known}"', "-oGlobalKnownHostsFile=/dev/null"]
+        return shlex.join(command)

@@ -1,0 +1,137 @@
+"""Reads commits, trees and files from a clone."""
+
+import heapq
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from itertools import count, islice
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import BinaryIO, NamedTuple
+
+import pygit2
+from pygit2 import Commit, Oid, Tree
+from pygit2.enums import ConfigLevel, FileMode, RepositoryOpenFlag, SortMode
+
+from glasslog.git import GitError, git
+from glasslog_publisher.clone import TIP, DamagedCloneError
+
+# libgit2 can only read a file whole, so larger ones come from git, by way of the disk.
+_MOST_BYTES_IN_MEMORY = 8 * 2**20
+
+pygit2.settings.owner_validation = False
+for _level in (ConfigLevel.SYSTEM, ConfigLevel.XDG, ConfigLevel.GLOBAL):
+    pygit2.settings.search_path[_level] = ""
+
+
+class TreeEntry(NamedTuple):
+    mode: int
+    id: Oid
+
+
+class Difference(NamedTuple):
+    name: str
+    """Bytes that are not UTF-8 appear as surrogates."""
+    before: TreeEntry | None
+    after: TreeEntry | None
+
+
+def subtree(entry: TreeEntry | None) -> Oid | None:
+    return entry.id if entry and entry.mode == FileMode.TREE else None
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except (pygit2.GitError, GitError, KeyError, ValueError, OSError) as error:
+        raise DamagedCloneError(str(error)) from error
+
+
+class Repository:
+    @_reading()
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._git = pygit2.Repository(str(path), RepositoryOpenFlag.NO_SEARCH)
+        self.tip = str(self._git.references[TIP].peel(Commit).id)
+
+    @_reading()
+    def has_commit(self, commit: str) -> bool:
+        return len(commit) == len(self.tip) and (
+            commit.strip("0") != "" and isinstance(self._git.get(commit), Commit)
+        )
+
+    @_reading()
+    def commit(self, commit: str | Oid) -> Commit:
+        return self._git[commit].peel(Commit)
+
+    @_reading()
+    def tip_descends_from(self, commit: str) -> bool:
+        # A clone holds all of the tip's ancestors, so a commit that it lacks is not one.
+        return commit == self.tip or (
+            self.has_commit(commit) and self._git.descendant_of(self.tip, commit)
+        )
+
+    @_reading()
+    def log(self, limit: int) -> list[str]:
+        """In the order of `git log`. libgit2 would walk the whole history to sort it."""
+        arrival = count()
+        tip = self.commit(self.tip)
+        queue, seen = [(-tip.commit_time, next(arrival), tip)], {tip.id}
+        commits: list[str] = []
+        while queue and len(commits) < limit:
+            commit = heapq.heappop(queue)[2]
+            commits.append(str(commit.id))
+            for parent in commit.parents:
+                if parent.id not in seen:
+                    seen.add(parent.id)
+                    heapq.heappush(queue, (-parent.commit_time, next(arrival), parent))
+        return commits
+
+    @_reading()
+    def between(self, before: str, after: str, limit: int) -> list[str]:
+        """The newest commits that `after` has and `before` lacks."""
+        walker = self._git.walk(after, SortMode.TOPOLOGICAL | SortMode.TIME)
+        walker.hide(before)
+        return [str(commit.id) for commit in islice(walker, limit)]
+
+    @_reading()
+    def differences(
+        self, old: Oid | None, new: Oid | None, also: Collection[str] = ()
+    ) -> list[Difference]:
+        """The entries that differ between two folders, and those named in `also`."""
+        if old == new and not also:
+            return []
+        before, after = self._entries(old), self._entries(new)
+        names = {name for name, _ in before.items() ^ after.items()}
+        names |= {name.encode() for name in also} & after.keys()
+        return [
+            Difference(
+                name.decode(errors="surrogateescape"),
+                TreeEntry(*before[name]) if name in before else None,
+                TreeEntry(*after[name]) if name in after else None,
+            )
+            for name in sorted(names)
+        ]
+
+    @_reading()
+    def size(self, blob: Oid) -> int:
+        return self._git.odb.read_header(blob)[1]
+
+    @contextmanager
+    def open(self, blob: Oid) -> Iterator[BinaryIO]:
+        if self.size(blob) <= _MOST_BYTES_IN_MEMORY:
+            with _reading():
+                content = self._git.odb.read(blob)[1]
+            yield BytesIO(content)
+            return
+        # Beside the clone, since the system's temporary folder is often memory.
+        with TemporaryFile(dir=self._path) as spooled:
+            with _reading():
+                git(f"--git-dir={self._path}", "cat-file", "blob", str(blob), output=spooled)
+            spooled.seek(0)
+            yield spooled
+
+    def _entries(self, tree: Oid | None) -> dict[bytes, tuple[int, Oid]]:
+        entries = self._git[tree].peel(Tree) if tree is not None else ()
+        return {entry.raw_name or b"": (entry.filemode, entry.id) for entry in entries}

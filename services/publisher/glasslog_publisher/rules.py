@@ -1,0 +1,120 @@
+"""What is held back even inside the globs, and why. Each reason completes "It ..."."""
+
+import codecs
+import math
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from dateutil import parser as dates
+
+from glasslog import pages
+from glasslog_publisher import limits
+
+RULES_VERSION = 1
+"""Raise it with any change here, so that every site is scanned anew."""
+
+_PRIVATE_NAMES = {
+    "thumbs.db": "is a Windows thumbnail cache",
+    "_steps.jsonl": "holds agents' raw steps",
+    "glasslog.toml": "may hold secrets",
+}
+_LFS_POINTERS = (b"version https://git-lfs.github.com/spec/", b"version https://hawser.github.com/")
+_YES = {"true", "yes", "y", "on", "1"}
+_NO = {"false", "no", "n", "off", "0"}
+_UNSET = {"", "~", "null"}
+_DATE_KEYS = {"date", "publishdate", "publish_date", "pubdate", "published"}
+
+
+class Hold(NamedTuple):
+    reason: str
+    until: float | None = None
+
+
+def hold_for_name(path: str, name: str, *, is_folder: bool) -> Hold | None:
+    """Judges the path's last name only: the folders above it have been judged before."""
+    try:
+        length = len(path.encode())
+    except UnicodeEncodeError:
+        return Hold("has a name that is not UTF-8; rename it")
+    if not name or "/" in name:
+        return Hold("has a name that no URL can reach")
+    if name.startswith(".") and not (is_folder and name == ".well-known"):
+        return Hold("has a name that starts with a dot")
+    if is_folder and name.lower() == "_drafts":
+        return Hold("is a folder of drafts")
+    if name.lower() in _PRIVATE_NAMES:
+        return Hold(_PRIVATE_NAMES[name.lower()])
+    if path.count("/") >= limits.MAX_DEPTH:
+        return Hold(f"lies more than {limits.MAX_DEPTH} levels deep")
+    if length > limits.MAX_PATH_BYTES:
+        return Hold(f"has a path longer than {limits.MAX_PATH_BYTES} bytes")
+    return None
+
+
+def hold_for_size(size: int) -> Hold | None:
+    if size > limits.MAX_FILE_BYTES:
+        return Hold(f"is larger than {limits.MAX_FILE_BYTES:,} bytes")
+    return None
+
+
+def hold_for_content(name: str, head: bytes, now: float) -> Hold | None:
+    """`head` is the first `pages.HEAD_BYTES` of the file."""
+    if head.startswith(_LFS_POINTERS) and len(head) < 1024:
+        return Hold("is stored in Git LFS, which this release does not fetch")
+    if not pages.is_page(name):
+        return None
+    # UTF-16 is full of NULs, and would hide its front matter.
+    if b"\0" in head[:64] or (pages.is_markdown(name) and not _is_utf8(head)):
+        return Hold("is not UTF-8 text; save it as UTF-8")
+    try:
+        fields = pages.parse_page(head).fields
+    except pages.FrontMatterError as error:
+        return Hold(f"has front matter that {error}")
+    holds = [hold for key, value in fields if (hold := _hold_for_field(key, value, now))]
+    return max(holds, key=lambda hold: hold.until or math.inf, default=None)
+
+
+def _is_utf8(head: bytes) -> bool:
+    try:
+        codecs.utf_8_decode(head, "strict", len(head) < pages.HEAD_BYTES)
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _hold_for_field(key: str, value: str | None, now: float) -> Hold | None:
+    word = "[...]" if value is None else value.strip().lower()
+    if word in _UNSET:
+        return None
+    if key == "draft" and word not in _NO:
+        return Hold("is a draft" if word in _YES else "has a `draft` that is not true or false")
+    if key == "published" and word in _YES | _NO:
+        return Hold("says `published: false`") if word in _NO else None
+    if key in _DATE_KEYS:
+        if (due := _latest_reading(word.upper())) is None:
+            return Hold(f"has a `{key}` that is not a date; write it like 2026-01-31")
+        if due > now:
+            when = datetime.fromtimestamp(due, UTC)
+            return Hold(f"is dated in the future, {when:%Y-%m-%d %H:%M} UTC", until=due)
+    return None
+
+
+def _latest_reading(text: str) -> float | None:
+    """01/02/2030 has two readings. Waiting for the later one never publishes early."""
+    if len(text) > 100:
+        return None
+    orders = (False,) if text[:4].isdigit() else (False, True)
+    midnight = datetime(1970, 1, 1, tzinfo=UTC)
+    try:
+        return max(
+            dates.parse(text, default=midnight, dayfirst=dayfirst, tzinfos=_offset_or_utc)
+            .astimezone(UTC)
+            .timestamp()
+            for dayfirst in orders
+        )
+    except (ValueError, OverflowError):
+        return None
+
+
+def _offset_or_utc(name: str | None, offset: int | None) -> int:
+    return offset or 0

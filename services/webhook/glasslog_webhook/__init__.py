@@ -1,0 +1,1 @@
+"""Checks signed deliveries and queues them."""

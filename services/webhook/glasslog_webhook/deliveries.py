@@ -1,0 +1,124 @@
+"""From a forge's headers and body to a push, by that forge's own rules."""
+
+import hmac
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import parse_qs
+from uuid import uuid4
+
+from pydantic import BaseModel, Field, ValidationError
+
+from glasslog.models import CommitId, Delivery
+
+_FORM = "application/x-www-form-urlencoded"
+_MAX_FORM_FIELDS = 8
+
+
+class BadSignatureError(Exception):
+    pass
+
+
+class MalformedError(Exception):
+    pass
+
+
+class _Pusher(BaseModel):
+    login: str | None = Field(default=None, max_length=255)
+    name: str | None = Field(default=None, max_length=255)
+
+
+class _Repository(BaseModel):
+    default_branch: str | None = None
+    private: bool = False
+
+
+class _Push(BaseModel):
+    ref: str = Field(max_length=1024)
+    before: CommitId
+    after: CommitId
+    pusher: _Pusher | None = None
+    repository: _Repository = _Repository()
+
+
+def read_delivery(
+    headers: Mapping[str, str], body: bytes, secret: str, branch: str | None
+) -> Delivery | None:
+    """None for an authentic event that is no push to the site's branch.
+
+    Header names are in lower case. Without a `branch`, the repository's default one counts.
+    """
+    payload = _parse(_authentic_payload(headers, body, secret))
+    event = _forge_header(headers, "event")
+    if not event:
+        raise MalformedError("The delivery has no X-GitHub-Event or X-Gitea-Event header.")
+    if event != "push":
+        return None
+    try:
+        push = _Push.model_validate(payload)
+    except ValidationError as error:
+        fields = sorted({str(problem["loc"][0]) for problem in error.errors()})
+        raise MalformedError(f"The push has no valid {', '.join(fields)}.") from None
+
+    pushed = push.ref.removeprefix("refs/heads/")
+    if pushed == push.ref or pushed != (branch or push.repository.default_branch or pushed):
+        return None
+    return Delivery(
+        # This header is not signed, and goes into logs.
+        id=re.sub(r"[^A-Za-z0-9-]", "", _forge_header(headers, "delivery"))[:64] or str(uuid4()),
+        branch=pushed,
+        before=push.before,
+        after=push.after,
+        # The account is `login` for Gitea and `name` for GitHub.
+        pusher=(push.pusher.login or push.pusher.name) if push.pusher else None,
+        private=push.repository.private,
+    )
+
+
+def _authentic_payload(headers: Mapping[str, str], body: bytes, secret: str) -> bytes:
+    is_form = headers.get("content-type", "").lower().startswith(_FORM)
+    # Gitea and Forgejo send GitHub's headers too, but sign a form's JSON rather than its body.
+    if signature := headers.get("x-forgejo-signature") or headers.get("x-gitea-signature"):
+        payload = _form_payload(body) if is_form else body
+        _check(signature, body if payload is None else payload, secret)
+    else:
+        _check(headers.get("x-hub-signature-256", "").removeprefix("sha256="), body, secret)
+        payload = _form_payload(body) if is_form else body
+    if payload is None:
+        raise MalformedError("The form has no `payload` field. Send JSON as application/json.")
+    return payload
+
+
+def _check(signature: str, signed: bytes, secret: str) -> None:
+    if not signature:
+        raise BadSignatureError("The delivery is not signed. Enter the secret in the webhook form.")
+    expected = hmac.new(secret.encode(), signed, "sha256").hexdigest()
+    if not hmac.compare_digest(signature.encode(), expected.encode()):
+        raise BadSignatureError(
+            "The signature is wrong. The forge's secret must equal the site's `webhook_secret`."
+        )
+
+
+def _form_payload(body: bytes) -> bytes | None:
+    try:
+        # Latin-1 maps bytes to characters one to one, so the signed bytes come back exactly.
+        form = parse_qs(body.decode("latin-1"), encoding="latin-1", max_num_fields=_MAX_FORM_FIELDS)
+    except ValueError:
+        return None
+    return form["payload"][0].encode("latin-1") if "payload" in form else None
+
+
+def _parse(payload: bytes) -> dict[str, Any]:
+    try:
+        parsed = json.loads(payload)
+    except (ValueError, RecursionError):
+        raise MalformedError("The delivery's payload is not valid JSON.") from None
+    if not isinstance(parsed, dict):
+        raise MalformedError("The delivery's payload is not a JSON object.")
+    return parsed
+
+
+def _forge_header(headers: Mapping[str, str], name: str) -> str:
+    values = (headers.get(f"x-{forge}-{name}") for forge in ("forgejo", "gitea", "github"))
+    return next(filter(None, values), "")
