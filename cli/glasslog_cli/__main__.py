@@ -1,0 +1,3 @@
+from glasslog_cli.main import main
+
+main(prog_name="glasslog")

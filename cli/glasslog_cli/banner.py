@@ -1,0 +1,46 @@
+"""What `glasslog serve` prints once it listens."""
+
+from glasslog.config import Config, Site
+from glasslog_cli.listening import PORT_OFFSETS, local_url
+
+
+def banner(config: Config, bind: str, port: int) -> str:
+    hooks = local_url(bind, port + PORT_OFFSETS["webhook"])
+    lines = [""]
+    for name, site in config.sites.items():
+        url = local_url(bind, port)
+        if len(config.sites) > 1 or not _is_loopback(url):
+            url = f"http://{site.hosts[0] if site.hosts else f'{name}.localhost'}:{port}"
+        lines += [
+            f"Serving {name} from {site.address.url}",
+            f"  Site     {url}/",
+            f"  Changes  {url}/_changes",
+            "",
+            f"  The repository is polled every {site.poll_seconds:g} s. To publish at once, "
+            "enter this in its webhook form:",
+            f"    Payload URL   {hooks}/hooks/{name}",
+            "    Content type  application/json",
+            f"    Secret        {_secret(name, site)}",
+            "    Events        push",
+            "",
+        ]
+    lines += [
+        f"The forge must reach {hooks}, or a proxy or tunnel in front of it.",
+        "Gitea calls a private address only if [webhook] ALLOWED_HOST_LIST allows it.",
+        "Press Ctrl-C to stop.",
+        "",
+    ]
+    return "\n".join(lines)
+
+
+def _is_loopback(url: str) -> bool:
+    return url.startswith(("http://127.", "http://[::1]", "http://localhost:"))
+
+
+def _secret(name: str, site: Site) -> str:
+    """Says where the secret is, since this output often ends up in a log."""
+    if site.webhook_secret_file:
+        return f"the text in {site.webhook_secret_file}"
+    if site.webhook_secret:
+        return f"the value of sites.{name}.webhook_secret"
+    return f"none yet: deliveries are refused until you set sites.{name}.webhook_secret"

@@ -1,0 +1,113 @@
+"""The command line. Each command imports its own parts, so that `--help` is quick."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from glasslog.errors import GlasslogError
+
+DEFAULT_CONFIG = Path("glasslog.toml")
+
+config_option = click.option(
+    "--config",
+    "config_file",
+    type=click.Path(path_type=Path),
+    envvar="GLASSLOG_CONFIG",
+    help=f"The configuration file.  [default: {DEFAULT_CONFIG}, if it exists]",
+)
+bind_option = click.option(
+    "--bind", default="127.0.0.1", show_default=True, help="The address to listen on."
+)
+ports_option = click.option(
+    "--port",
+    type=click.IntRange(1, 65533),
+    default=8080,
+    show_default=True,
+    help="The site's port. Webhooks arrive on the next one.",
+)
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (GlasslogError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_Commands)
+@click.version_option(package_name="glasslog")
+def main() -> None:
+    """Turn a GitHub or Gitea repository into a live site that tells its own history."""
+
+
+@main.command()
+@click.argument("repo", required=False)
+@config_option
+@ports_option
+@bind_option
+def serve(repo: str | None, config_file: Path | None, port: int, bind: str) -> None:
+    """Run every role on this machine.
+
+    REPO is an https or ssh address, or a local path. Without it, the configuration's sites are
+    served.
+    """
+    from glasslog_cli.serve import serve
+
+    if not repo and not (config_file := _or_default(config_file)) and not _sites_in_environment():
+        raise click.UsageError(
+            f"Name a repository, write a {DEFAULT_CONFIG}, or try `glasslog demo`."
+        )
+    serve(repo, config_file, bind, port)
+
+
+@main.command()
+@click.argument("role", type=click.Choice(["webhook", "publisher", "feed"]))
+@config_option
+@click.option(
+    "--port", type=click.IntRange(1, 65535), help="[default: 8080 for feed, 8081 for webhook]"
+)
+@bind_option
+def run(role: Any, config_file: Path | None, port: int | None, bind: str) -> None:
+    """Run one role. Needs `redis_url`."""
+    from glasslog_cli.roles import run_alone
+
+    run_alone(role, _or_default(config_file), bind, port)
+
+
+@main.command()
+@ports_option
+@bind_option
+def demo(port: int, bind: str) -> None:
+    """Serve a sample repository that a scripted agent keeps changing."""
+    from glasslog_cli.demo import run_demo
+
+    run_demo(bind, port)
+
+
+@main.group()
+def ledger() -> None:
+    """Look after a site's signed history."""
+
+
+@ledger.command()
+@click.argument("site")
+@config_option
+def resume(site: str, config_file: Path | None) -> None:
+    """Let SITE publish again from a restored, older store.
+
+    The history forks: whoever kept a later entry will see that it is gone.
+    """
+    from glasslog_cli.resume import resume_site
+
+    click.echo(resume_site(site, _or_default(config_file)))
+
+
+def _or_default(config_file: Path | None) -> Path | None:
+    return config_file or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)
+
+
+def _sites_in_environment() -> bool:
+    return any(name.upper().startswith("GLASSLOG_SITES") for name in os.environ)

@@ -1,0 +1,65 @@
+"""`glasslog serve`: every role on one machine."""
+
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from http.client import HTTPConnection
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+from pydantic import SecretStr
+
+from glasslog.config import ROLES, Config, for_role, load_config
+from glasslog.observability import configure_logging
+from glasslog.private_files import make_private_folder
+from glasslog_cli.banner import banner
+from glasslog_cli.listening import PORT_OFFSETS, listen, local_url
+from glasslog_cli.private_redis import start_private_redis
+from glasslog_cli.single_repo import config_for_repo
+from glasslog_cli.supervisor import Child, Supervisor
+
+
+def serve(repo: str | None, config_file: Path | None, bind: str, port: int) -> None:
+    config = config_for_repo(repo, config_file) if repo else load_config(config_file)
+    run_roles(config, bind, port, banner(config, bind, port))
+
+
+def run_roles(
+    config: Config, bind: str, port: int, greeting: str, meanwhile: Callable[[], None] | None = None
+) -> None:
+    configure_logging(json=False)
+    configs = {role: for_role(config, role) for role in ROLES}
+    with ExitStack() as stack:
+        sockets = {
+            role: stack.enter_context(listen(role, bind, port + offset)).fileno()
+            for role, offset in PORT_OFFSETS.items()
+        }
+        make_private_folder(config.data_dir)
+        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="glasslog-")))
+        supervisor = stack.enter_context(Supervisor())
+        if not configs["feed"].redis_url:
+            update = {"redis_url": SecretStr(start_private_redis(supervisor, scratch))}
+            configs = {role: own.model_copy(update=update) for role, own in configs.items()}
+        for role, own in configs.items():
+            # -P: a served repository in the working folder must not supply Python modules.
+            command = [sys.executable, "-P", "-m", "glasslog_cli.roles", role]
+            descriptors = [sockets[role]] if role in sockets else []
+            command.append(str(sockets.get(role, -1)))
+            supervisor.start(Child(role, command, own.model_dump_json().encode(), descriptors))
+        for role, offset in PORT_OFFSETS.items():
+            supervisor.wait_until(partial(_is_healthy, local_url(bind, port + offset)), role)
+        click.echo(greeting)
+        supervisor.watch(meanwhile)
+
+
+def _is_healthy(url: str) -> bool:
+    connection = HTTPConnection(url.removeprefix("http://"), timeout=0.5)
+    try:
+        connection.request("GET", "/_healthz")
+        return connection.getresponse().status == 200
+    except OSError:
+        return False
+    finally:
+        connection.close()
