@@ -29,9 +29,9 @@ def run_alone(role: Role, config_file: Path | None, bind: str, port: int | None)
 def _run(role: str, config: Config, descriptor: int, graceful_seconds: int) -> None:
     # A role loads no other's code: the feed has no business with git.
     if role == "publisher":
-        from glasslog_publisher import worker
+        from glasslog_publisher import service as publisher
 
-        worker.run(config)
+        publisher.run(config)
     elif role == "webhook":
         from glasslog_webhook import app as webhook
 

@@ -1,6 +1,5 @@
 """From a URL's path to a file or folder of one version."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -44,18 +43,24 @@ class UrlSpace:
     def entries(self, folder: str) -> dict[str, File | Manifest]:
         folders = [found for found in self._matches(folder) if isinstance(found, Manifest)]
         entries = {name: entry for found in reversed(folders) for name, entry in found.entries()}
-        if folder == self.root.rpartition("/")[0]:
-            name = self.root.rpartition("/")[2]
-            if not self._matches(join(folder, name)):
-                entries.pop(name, None)
+        on_the_way_to_root = self.root.removeprefix(f"{folder}/").partition("/")[0]
+        if not self._matches(join(folder, on_the_way_to_root)):
+            entries.pop(on_the_way_to_root, None)
         return entries
 
     def _matches(self, path: str) -> list[File | Manifest]:
-        sources: Iterable[str] = [path]
-        if self.root:
-            moved = f"{path}/".startswith(f"{self.root}/")
-            sources = [join(self.root, path), *([] if moved else [path])]
+        sources = [join(self.root, path)]
+        if self.root and not self._has_moved(path):
+            sources.append(path)
         return [found for source in sources if (found := self.manifest.find(source))]
+
+    def _has_moved(self, path: str) -> bool:
+        """Whether all that the manifest has at this path lies inside `root`."""
+        if f"{path}/".startswith(f"{self.root}/"):
+            return True
+        if not (self.root.startswith(f"{path}/") and (above := self.manifest.folder(path))):
+            return False
+        return all(self._has_moved(join(path, name)) for name, _ in above.entries())
 
 
 def join(folder: str, name: str) -> str:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from glasslog import git, jobs
+from glasslog import git, jobs, worker
 from glasslog.cache import connect
 from glasslog.config import Config
 from glasslog_publisher.keys import load_signer
@@ -21,9 +21,8 @@ def run(config: Config) -> None:
     try:
         for lane in lanes.values():
             lane.start()
-        # A connection of its own, since RQ lengthens the timeouts of the one it is given.
         handlers = {jobs.SYNC: lambda site: lanes[site].wake()}
-        jobs.work(connect(config), jobs.PUBLISHER_QUEUE, handlers)
+        worker.work(connect(config), jobs.PUBLISHER_QUEUE, handlers)
     finally:
         for lane in lanes.values():
             lane.retire()

@@ -1,0 +1,72 @@
+"""An RQ worker that runs only this project's jobs, and outlasts any outage of Redis."""
+
+import signal
+import time
+from collections.abc import Callable, Mapping
+from threading import Event, Thread
+from typing import Any, NoReturn
+
+import structlog
+from redis import Redis, RedisError
+from rq import SimpleWorker
+from rq.job import Job
+from rq.serializers import JSONSerializer
+from rq.timeouts import TimerDeathPenalty
+
+_RECONNECT_SECONDS = 1
+
+Handlers = Mapping[str, Callable[..., None]]
+
+log = structlog.get_logger()
+
+
+class _Worker(SimpleWorker):
+    death_penalty_class = TimerDeathPenalty  # type: ignore[assignment]
+    max_connection_wait_time = _RECONNECT_SECONDS
+
+    def _install_signal_handlers(self) -> None:
+        """RQ's handlers can lose a signal that comes as a job ends, or while Redis is down."""
+
+
+def work(redis: Redis, queue: str, handlers: Handlers) -> None:
+    """Returns on SIGINT or SIGTERM. Give it a client of its own: RQ lengthens the timeouts."""
+    stopping = Event()
+    for signum in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(signum, lambda *_: stopping.set())
+    Thread(target=_work_forever, args=(redis, queue, handlers), daemon=True).start()
+    # Waking now and then, since a signal that lands on another thread does not end the wait.
+    while not stopping.is_set():
+        time.sleep(0.1)
+
+
+def _work_forever(redis: Redis, queue: str, handlers: Handlers) -> NoReturn:
+    reachable = True
+    while True:
+        try:
+            redis.ping()
+            reachable = True
+            worker = _Worker(
+                [queue], connection=redis, serializer=JSONSerializer, job_class=_job_class(handlers)
+            )
+            # RQ's own lines would carry a job's arguments.
+            worker.work(logging_level="CRITICAL")
+        except RedisError as error:
+            if reachable:
+                log.warning("cannot reach Redis; check `redis_url`", error=str(error))
+            reachable = False
+        time.sleep(_RECONNECT_SECONDS)
+
+
+def _job_class(handlers: Handlers) -> type[Job]:
+    class KnownJob(Job):
+        """RQ would import and call any name found in Redis. This runs only the handlers."""
+
+        @property
+        def func(self) -> Callable[..., None] | None:
+            return handlers.get(self.func_name or "")
+
+        def restore(self, raw_data: dict[bytes, bytes]) -> Any:
+            extras = (b"_callback_name", b"webhooks")
+            return super().restore({k: v for k, v in raw_data.items() if not k.endswith(extras)})
+
+    return KnownJob

@@ -1,0 +1,217 @@
+"""The real processes: gunicorn, RQ, Redis and git."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from redis import Redis
+from rq import Callback, Queue
+from rq.serializers import JSONSerializer
+
+from glasslog.jobs import PUBLISHER_QUEUE, SYNC
+from tests.rigs.deliveries import SECRET, github_headers
+from tests.rigs.processes import alive, descendants, eventually, free_port
+from tests.rigs.redis_server import redis_server
+from tests.rigs.served import run_glasslog, serving, started, write_config
+
+NO_POLL = {"webhook_secret": SECRET, "poll_seconds": 3600}
+
+
+@pytest.fixture
+def hung_remote():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        yield f"http://127.0.0.1:{silent.getsockname()[1]}/hung.git"
+
+
+def test_serve_needs_only_a_repository_and_keeps_its_history(tmp_path, repo):
+    first = repo.commit({"content/a.md": "# Hello", "content/.env\x1b\nforged": "x"})
+    with serving(tmp_path, "serve", repo.path) as served:
+        served.wait_until_listed(first)
+        second = repo.commit({"content/a.md": "# Polled"})
+        served.wait_until_listed(second)
+        assert "<title>Polled</title>" in served.get("/content/a").text
+        secret = (tmp_path / "data" / "secrets" / "site.webhook").read_text().strip()
+        assert served.deliver("site", first, second, secret=secret).status_code == 202
+        eventually(lambda: served.wait_until_listed(second)["pushed_by"] == "alice")
+        head = served.get("/_ledger/head").text
+    for expected in (f"{served.url}/", f"{served.hooks}/site", r"content/.env\x1b\nforged"):
+        assert expected in served.log()
+    assert secret not in served.log()
+    with serving(tmp_path, "serve", repo.path) as served:
+        assert served.get("/_ledger/head").text == head
+        assert served.deliver("site", first, second, secret=secret).status_code == 202
+
+
+@pytest.mark.parametrize("signum", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_no_process_is_left_behind(tmp_path, hung_remote, signum):
+    if signum == signal.SIGKILL and sys.platform != "linux":
+        pytest.skip("only Linux tells a child that its parent was killed")
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        serving(tmp_path, "serve", hung_remote, env={"TMPDIR": scratch}) as served,
+    ):
+        pid = served.process.pid
+        eventually(lambda: "git-remote-http" in str(descendants(pid)))
+        family = descendants(pid)
+        served.process.send_signal(signum)
+        code = served.process.wait(60)
+        if signum == signal.SIGKILL:
+            eventually(lambda: not alive(family))
+        else:
+            assert (code, alive(family), list(Path(scratch).iterdir())) == (0, set(), [])
+    assert "Traceback" not in served.log()
+
+
+def test_hung_and_broken_sites_hold_up_no_other(tmp_path, repo, hung_remote):
+    first = repo.commit({"content/a.txt": "1"})
+    sites = {f"hung{n}": {"repo": hung_remote, "fetch_timeout_seconds": 3600} for n in range(5)}
+    sites |= {"broken": {"repo": repo.path, "branch": "nope"}, "good": {"repo": repo.path}}
+    write_config(tmp_path, {name: site | NO_POLL for name, site in sites.items()})
+    with serving(tmp_path) as served:
+        served.wait_until_listed(first, "good")
+        second = repo.commit({"content/a.txt": "2"})
+        for name in sites:
+            served.deliver(name, first, second).raise_for_status()
+        served.wait_until_listed(second, "good")
+        assert served.get("/content/a.txt", "good").text == "2"
+        assert served.get("/content/a.txt", "broken").status_code == 404
+        served.wait_for_log("The branch 'nope' does not exist")
+
+
+def test_listed_means_live_under_a_flood_of_deliveries(tmp_path, repo):
+    commits = [repo.commit({"content/a.txt": "0"}, "0")]
+    write_config(tmp_path, {"demo": {"repo": repo.path} | NO_POLL})
+    with serving(tmp_path) as served, ThreadPoolExecutor(8) as pool:
+        served.wait_until_listed(commits[0])
+        answers = []
+        for n in range(1, 21):
+            commits.append(repo.commit({"content/a.txt": str(n)}, str(n)))
+            answers += [pool.submit(served.deliver, "demo", *commits[-2:]) for _ in range(10)]
+            listed = served.get("/_changes").json()["changes"][0]["msg"]
+            assert int(served.get("/content/a.txt").text) >= int(listed)
+        assert {answer.result().status_code for answer in answers} == {202}
+        served.wait_until_listed(commits[-1])
+        versions = served.get("/_versions").json()["versions"]
+    order = [commits.index(version["commit"]) for version in versions]
+    assert order == sorted(set(order), reverse=True)
+
+
+def test_an_oversized_chunked_delivery_is_refused(tmp_path, repo):
+    write_config(tmp_path, {"demo": {"repo": repo.path} | NO_POLL})
+    body = b" " * (25 * 2**20 + 10)
+    with serving(tmp_path) as served:
+        answer = served.http.post(
+            f"{served.hooks}/demo", iter([body]), headers=github_headers(body)
+        )
+    assert answer.status_code == 413
+
+
+@pytest.mark.parametrize("victim", ["roles publisher", "-server"])
+def test_a_killed_child_is_started_again(tmp_path, repo, victim):
+    first = repo.commit({"content/a.txt": "1"})
+    write_config(tmp_path, {"demo": {"repo": repo.path} | NO_POLL})
+    with serving(tmp_path) as served:
+        served.wait_until_listed(first)
+        family = descendants(served.process.pid)
+        os.kill(next(pid for pid, args in family.items() if victim in args), signal.SIGKILL)
+        served.wait_for_log("restarting")
+        assert served.get("/content/a.txt").text == "1"
+        second = repo.commit({"content/a.txt": "2"})
+        eventually(lambda: served.deliver("demo", first, second).status_code == 202, pause=0.2)
+        served.wait_until_listed(second)
+
+
+def test_roles_run_alone_with_only_their_own_secrets_and_wait_for_redis(tmp_path, repo):
+    first, port = repo.commit({"content/a.txt": "1"}), free_port(2)
+    with ExitStack() as stack:
+        redis_socket = Path(stack.enter_context(tempfile.TemporaryDirectory()), "redis.sock")
+        site = {"repo": repo.path, "poll_seconds": 3600, "webhook_secret_file": "hook"}
+        write_config(tmp_path, {"demo": site}, redis_url=f"unix://{redis_socket}")
+        feed = stack.enter_context(started(tmp_path, "run", "feed", port=port))
+        publisher = stack.enter_context(started(tmp_path, "run", "publisher"))
+        feed.wait_until_listed(first)
+        publisher.wait_for_log("cannot reach Redis")
+
+        stack.enter_context(redis_server(redis_socket))
+        (tmp_path / "hook").write_text(SECRET)
+        stack.enter_context(started(tmp_path, "run", "webhook", port=port + 1))
+        second = repo.commit({"content/a.txt": "2"})
+        delivery = eventually(lambda: feed.deliver("demo", first, second)).json()["delivery"]
+        assert feed.wait_until_listed(second)["pushed_by"] == "alice"
+    lines = [json.loads(line) for line in publisher.log().splitlines()]
+    assert [line for line in lines if line.get("deliveries") == [delivery]]
+    assert publisher.process.returncode == 0
+
+
+def test_the_worker_runs_only_its_own_jobs(tmp_path, repo, redis_url):
+    queue = Queue(PUBLISHER_QUEUE, connection=Redis.from_url(redis_url), serializer=JSONSerializer)
+    foreign = queue.enqueue("os.mkdir", str(tmp_path / "made"))
+    ours = queue.enqueue(SYNC, "demo", on_success=Callback("builtins.print"))
+    write_config(tmp_path, {"demo": {"repo": repo.path}}, redis_url=redis_url)
+    with started(tmp_path, "run", "publisher") as publisher:
+        eventually(lambda: ours.is_finished)
+    assert (foreign.is_failed, (tmp_path / "made").exists()) == (True, False)
+    assert ours.id not in publisher.log()
+
+
+@pytest.mark.parametrize("offset", [0, 1])
+def test_a_busy_port_is_named(tmp_path, repo, offset):
+    port = free_port(2)
+    with socket.create_server(("127.0.0.1", port + offset)):
+        result = run_glasslog(tmp_path, "serve", repo.path, "--port", port)
+    assert result.returncode == 1
+    assert f"Port {port + offset}, for the" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "config", "cause"),
+    [
+        (["serve"], None, "Name a repository"),
+        (["serve", "acme/site"], None, "is not a git repository"),
+        (["serve", "--config", "none.toml"], None, "Cannot read none.toml"),
+        (["serve"], "[sites.a]\nrepoo = 1", "did you mean `repo`?"),
+        (["serve"], 'signing_key = "x"\n[sites.a]\nrepo = "."', "not an unencrypted Ed25519 key"),
+        (["serve"], 'redis_url = "host:1"\n[sites.a]\nrepo = "."', "`redis_url` must look like"),
+        (["run", "feed"], '[sites.a]\nrepo = "."', "Set `redis_url`"),
+    ],
+)
+def test_a_bad_start_ends_with_its_cause(tmp_path, arguments, config, cause):
+    if config:
+        (tmp_path / "glasslog.toml").write_text(config)
+    result = run_glasslog(tmp_path, *arguments, "--port", free_port(2))
+    assert result.returncode != 0
+    assert cause in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_without_a_redis_server_the_fix_is_named(tmp_path, repo):
+    result = run_glasslog(tmp_path, "serve", repo.path, "--port", free_port(2), env={"PATH": ""})
+    assert "Install one, or set `redis_url`" in result.stderr
+
+
+def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
+    def run(*command, **options):
+        subprocess.run(command, check=True, capture_output=True, **options)
+
+    checkout, venv = Path(__file__).parents[2], tmp_path / "venv"
+    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=checkout)
+    run(sys.executable, "-m", "venv", "--without-pip", venv)
+    pip = [sys.executable, "-m", "pip", "--python", venv / "bin" / "python"]
+    run(*pip, "install", "--no-deps", "--no-index", *tmp_path.glob("*.whl"))
+    # Lends the dependencies but not the checkout, since a .pth file's own .pth files are not read.
+    (next(venv.glob("lib/*/site-packages")) / "lent.pth").write_text(sysconfig.get_path("purelib"))
+
+    with serving(tmp_path, "demo", command=[venv / "bin" / "glasslog"]) as served:
+        eventually(lambda: "pusher" in served.get("/_changes").text)
+        assert served.get("/_changes").json()["changes"][0]["actor"]["name"] == "scripted-agent"
+        assert "scripted" in served.get("/").text
+        assert "scripted" in served.log()

@@ -1,0 +1,45 @@
+import pytest
+import structlog
+from hypothesis import settings
+from redis import Redis
+
+from tests.rigs.installation import Installation
+from tests.rigs.redis_server import redis_server
+from tests.rigs.repos import Repo
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_redis():
+    with redis_server() as url:
+        yield url
+
+
+@pytest.fixture
+def redis_url(shared_redis):
+    Redis.from_url(shared_redis).flushall()
+    return shared_redis
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path / "site.git")
+
+
+@pytest.fixture
+def site(tmp_path, redis_url, repo):
+    return Installation(tmp_path / "data", redis_url, repo)
+
+
+@pytest.fixture
+def logs():
+    with structlog.testing.capture_logs() as captured:
+        yield captured
+
+
+@pytest.fixture
+def held(logs):
+    """The reasons that the log has given so far, by path."""
+    return lambda: {line["path"]: line["reason"] for line in logs if line["event"] == "held back"}

@@ -1,0 +1,82 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
+
+import pytest
+
+from glasslog.errors import StoreError
+from glasslog.objects import Objects
+from glasslog.store.folder import FolderStore
+
+
+@pytest.fixture
+def store(tmp_path):
+    return FolderStore(tmp_path / "store")
+
+
+class TestStore:
+    """What any store must do."""
+
+    def test_a_missing_key_is_none(self, store):
+        assert store.get("a/b") is None
+        with pytest.raises(FileNotFoundError):
+            store.open("a/b")
+
+    def test_of_racing_creators_exactly_one_wins(self, store):
+        with ThreadPoolExecutor(8) as pool:
+            for key in (f"ledger/{n}" for n in range(20)):
+                won = list(pool.map(store.create, [key] * 8, [b"%d" % n for n in range(8)]))
+                assert won.count(True) == 1
+                assert store.get(key) == b"%d" % won.index(True)
+
+    def test_replace_overwrites(self, store):
+        store.replace("hint", b"1")
+        store.replace("hint", b"2")
+        assert store.get("hint") == b"2"
+
+    @pytest.mark.parametrize("count", [2, 200])
+    def test_a_batch_stores_everything(self, store, count):
+        with store.batch() as batch:
+            for n in range(count):
+                batch.put(f"blobs/{n % 7}/{n}", BytesIO(b"%d" % n))
+        assert all(store.get(f"blobs/{n % 7}/{n}") == b"%d" % n for n in range(count))
+
+
+def test_a_failed_batch_leaves_no_file(store, tmp_path):
+    def fail():
+        with store.batch() as batch:
+            batch.put("blobs/a", BytesIO(b"a"))
+            raise RuntimeError
+
+    with pytest.raises(RuntimeError):
+        fail()
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_content_is_on_disk_before_it_has_its_name(store, tmp_path, monkeypatch):
+    flushed = []
+    monkeypatch.setattr(os, "fsync", lambda fd: flushed.append((os.fstat(fd).st_ino, named())))
+    file = tmp_path / "store" / "blobs" / "a"
+    named = file.exists
+    with store.batch() as batch:
+        batch.put("blobs/a", BytesIO(b"a"))
+    assert (file.stat().st_ino, False) in flushed
+    assert flushed[-1] == (file.parent.stat().st_ino, True)
+
+
+def test_a_killed_writers_old_scratch_files_are_swept(store, tmp_path):
+    store.create("a", b"")
+    old, recent = (tmp_path / "store" / "tmp" / name for name in ("old", "recent"))
+    old.touch()
+    recent.touch()
+    os.utime(old, (0, 0))
+    with store.batch():
+        assert (old.exists(), recent.exists()) == (False, True)
+
+
+def test_an_altered_object_is_refused(store, tmp_path):
+    with store.batch() as batch:
+        digest = Objects(store, batch).put_tree({"entries": {"a": {"size": 1}}})
+    next(tmp_path.rglob(digest)).write_text('{"entries":{}}')
+    with pytest.raises(StoreError, match="missing or damaged"):
+        Objects(store).tree(digest)

@@ -1,0 +1,124 @@
+import os
+import tracemalloc
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from glasslog.errors import LimitError
+from glasslog.globs import Globs
+from glasslog.manifest import Manifest
+from glasslog.objects import Objects
+from glasslog.store.folder import FolderStore
+from glasslog_publisher import limits
+from glasslog_publisher.clone import TIP
+from glasslog_publisher.repository import Repository
+from glasslog_publisher.scan import Scan, scan_tip
+from tests.rigs.repos import Link, Repo
+
+names = st.sampled_from(["a", "b", "index.md", "p.md", "_drafts"])
+paths = st.lists(names, min_size=1, max_size=3).map("/".join)
+contents = st.sampled_from(
+    [
+        *(None, "one", "two", "---\ndraft: true\n---", "---\ndate: 1970-01-03\n---"),
+        *(Link("a"), Link("../p.md"), Link("b/index.md")),
+    ]
+)
+
+
+@settings(max_examples=120, suppress_health_check=[HealthCheck.too_slow])
+@given(commits=st.lists(st.dictionaries(paths, contents, max_size=5), min_size=2, max_size=6))
+def test_a_scan_of_the_changes_equals_a_scan_from_nothing(tmp_path_factory, commits):
+    folder = tmp_path_factory.mktemp("scan")
+    repo, store, publish = Repo(folder / "git"), FolderStore(folder), Globs(["**", "!b/a"])
+    scan = Scan()
+    with store.batch() as batch:
+        objects = Objects(store, batch)
+        for day, files in enumerate(commits):
+            repo.commit(files, branch=TIP.removeprefix("refs/heads/"))
+            repository, now = Repository(repo.path), day * 86_400
+            scan = scan_tip(repository, objects, publish, scan, now)
+            assert scan == scan_tip(repository, objects, publish, Scan(), now)
+            assert scan.files == len(list(Manifest(objects, scan.manifest).files()))
+
+
+def test_a_change_reads_only_the_changed_file_even_after_a_restart(site, monkeypatch):
+    site.publish({f"content/{n % 10}/{n}.md": str(n) for n in range(500)})
+    site.restart()
+    opened, real_open = [], Repository.open
+    monkeypatch.setattr(Repository, "open", lambda *a: opened.append(a) or real_open(*a))
+    site.publish({"content/3/3.md": "changed"})
+    assert (len(opened), len(site.live_paths())) == (1, 500)
+
+
+def test_a_hundred_thousand_files_are_published(site):
+    site.publish({f"content/{n % 2 * (n % 100)}/{n}.txt": str(n % 997) for n in range(100_000)})
+    site.publish({"content/0/99998.txt": "changed"})
+    assert len(site.live_paths()) == 100_000
+    assert site.get("/content/0/99998.txt").text == "changed"
+    assert "Page 250 of 250" in site.get("/content/0/?page=250").text
+
+
+def test_past_the_file_limit_the_last_version_stays(site, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FILES", 3)
+    site.publish({"content/a": "1", "content/b/c": "1"})
+    site.publish({"content/a": "2", "content/d": "1"})
+    with pytest.raises(LimitError, match="more than 3 files"):
+        site.publish({"content/e": "NEVER LIVE"})
+    assert site.get("/_changes").json["version"] == 2
+    assert "NEVER LIVE" not in site.all_that_is_public()
+    site.publish({"content/b": None})
+    assert site.live_paths() == {"content/a", "content/d", "content/e"}
+
+
+def commit_billions_of_paths(repo, folder):
+    entry = f"100644 blob {repo.git('hash-object', '-w', '--stdin', stdin=b'x')}"
+    for level in [*[range(10)] * 10, [folder]]:
+        listing = "".join(f"{entry}\t{name}\n" for name in level)
+        entry = f"040000 tree {repo.git('mktree', stdin=listing.encode())}"
+    identity = ("-c", "user.name=A", "-c", "user.email=a@example.test")
+    repo.reset(repo.git(*identity, "commit-tree", "-m", "Many", entry.split()[-1]))
+
+
+@pytest.mark.parametrize("publish", [["content/**"], ["*.md"]])
+def test_trees_that_spell_out_billions_of_paths_are_refused(site, monkeypatch, publish):
+    monkeypatch.setattr(limits, "MAX_PATHS_EXAMINED", 300_000)
+    site.restart(publish=publish)
+    commit_billions_of_paths(site.repo, "content")
+    with pytest.raises(LimitError, match="which is the limit"):
+        site.sync()
+
+
+def test_folders_outside_the_globs_are_never_walked(site):
+    commit_billions_of_paths(site.repo, "vendor")
+    site.publish({"content/a": "1"})
+    assert site.live_paths() == {"content/a"}
+
+
+def test_files_past_a_limit_are_held_back_and_the_rest_publishes(site, held, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 10)
+    deepest = "content/" + "d/" * 62 + "f"
+    files = {"content/fits": "x" * 10, deepest: "x"}
+    odd = {"content/big": "x" * 11, "blog/" + "d/" * 2000 + "f": "x", "blog/" + "n" * 3000: "x"}
+    site.publish(files | odd)
+    assert site.live_paths() == set(files)
+    assert set(held().values()) == {
+        "It is larger than 10 bytes.",
+        "It lies more than 64 levels deep.",
+        "It has a path longer than 2048 bytes.",
+    }
+
+
+def test_a_large_file_is_streamed_in_and_out(site):
+    size = 40 * 2**20
+    site.repo.commit({"content/big.html": b"<p>" * 32 + os.urandom(size) + b"</head>"})
+    tracemalloc.start()
+    try:
+        site.sync()
+        with site.feed.get("/content/big.html") as page:
+            served = sum(map(len, page.response))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert served == page.content_length > size
+    assert peak < size / 4

@@ -1,0 +1,1 @@
+"""Real servers and repositories for the tests and benchmarks, all on loopback."""

@@ -1,0 +1,128 @@
+import os
+import pwd
+import shutil
+import subprocess
+import tempfile
+from base64 import b64encode
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+import requests
+
+from tests.rigs.processes import eventually, free_port, require, running
+
+_SETTINGS = """\
+RUN_USER = {user}
+WORK_PATH = {folder}
+[server]
+PROTOCOL = https
+CERT_FILE = {folder}/cert.pem
+KEY_FILE = {folder}/key.pem
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = {port}
+ROOT_URL = https://127.0.0.1:{port}/
+START_SSH_SERVER = true
+BUILTIN_SSH_SERVER_USER = git
+SSH_LISTEN_HOST = 127.0.0.1
+SSH_PORT = {ssh_port}
+SSH_SERVER_HOST_KEYS = {folder}/host_key
+OFFLINE_MODE = true
+[database]
+DB_TYPE = sqlite3
+SQLITE_JOURNAL_MODE = WAL
+[security]
+INSTALL_LOCK = true
+[picture]
+DISABLE_GRAVATAR = true
+[cron.update_checker]
+ENABLED = false
+[actions]
+ENABLED = false
+[webhook]
+ALLOWED_HOST_LIST = loopback
+[queue]
+TYPE = channel
+"""
+
+
+def make_ssh_key(path):
+    """Returns the public half."""
+    require("ssh")
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", path], check=True)
+    return Path(f"{path}.pub").read_text().strip()
+
+
+class Gitea:
+    """Serves HTTPS with a certificate of its own, and SSH. `alice` owns every repository."""
+
+    def __init__(self, folder, port, host_key, token):
+        self.url = f"https://127.0.0.1:{port}"
+        self.ssh_url = f"ssh://git@127.0.0.1:{port + 1}"
+        self.known_hosts = f"[127.0.0.1]:{port + 1} {host_key}"
+        self.ca_file = folder / "cert.pem"
+        self.token = token
+
+    def api(self, method, path, **body):
+        answer = requests.request(
+            method,
+            f"{self.url}/api{path}",
+            json=body or None,
+            headers={"Authorization": f"token {self.token}"},
+            verify=self.ca_file,
+            timeout=60,
+        )
+        answer.raise_for_status()
+        return answer.json()
+
+    def create_repo(self, private=True):
+        """Returns `owner/name`."""
+        return self.api("POST", "/v1/user/repos", name=uuid4().hex, private=private)["full_name"]
+
+    def add_hook(self, name, url, secret, content_type="json"):
+        config = {"url": url, "secret": secret, "content_type": content_type}
+        hook = {"type": "gitea", "active": True, "events": ["push"], "config": config}
+        self.api("POST", f"/v1/repos/{name}/hooks", **hook)
+
+    def push(self, repo, name):
+        basic = b64encode(f"alice:{self.token}".encode()).decode()
+        header = f"http.extraHeader=Authorization: Basic {basic}"
+        arguments = ["-c", header, "push", "--quiet", f"{self.url}/{name}.git", "main"]
+        repo.git(*arguments, env={"GIT_SSL_CAINFO": str(self.ca_file)})
+
+
+@contextmanager
+def gitea_server():
+    program = require("gitea")
+    with tempfile.TemporaryDirectory(prefix="gitea-") as name:
+        folder, port = Path(name), free_port(2)
+        # Gitea refuses root, and another user may not reach a program inside root's checkout.
+        user = pwd.getpwnam("nobody") if os.getuid() == 0 else pwd.getpwuid(os.getuid())
+        gitea = [shutil.copy(program, folder / "gitea"), "--config", folder / "app.ini"]
+        (folder / "app.ini").write_text(
+            _SETTINGS.format(user=user.pw_name, folder=folder, port=port, ssh_port=port + 1)
+        )
+        host_key = make_ssh_key(folder / "host_key")
+        options = {
+            "cwd": folder,
+            "env": {"PATH": os.environ["PATH"], "HOME": name, "USER": user.pw_name},
+        }
+        if os.getuid() == 0:
+            options |= {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
+            for path in (folder, *folder.iterdir()):
+                os.chown(path, user.pw_uid, user.pw_gid)
+
+        def command(line):
+            return subprocess.check_output([*gitea, *line.split()], text=True, **options)
+
+        command("cert --host 127.0.0.1 --ca --ecdsa-curve P256")
+        command("migrate")
+        command(
+            "admin user create --username alice --email alice@example.test "
+            "--random-password --must-change-password=false"
+        )
+        token = command("admin user generate-access-token --username alice --scopes all --raw")
+        with running([*gitea, "web"], stdout=subprocess.DEVNULL, **options):
+            server = Gitea(folder, port, host_key, token.split()[-1])
+            eventually(lambda: server.api("GET", "/healthz"), pause=0.1)
+            yield server

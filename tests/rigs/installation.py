@@ -1,0 +1,86 @@
+from redis import Redis
+
+from glasslog.cache import connect
+from glasslog.config import Config
+from glasslog.ledger.chain import Ledger
+from glasslog.manifest import Manifest
+from glasslog.objects import Objects
+from glasslog.store import open_store
+from glasslog_feed import app as feed
+from glasslog_publisher.keys import load_signer
+from glasslog_publisher.sync import SiteSync
+from glasslog_webhook import app as webhook
+from tests.rigs.deliveries import SECRET, github_headers, push_body
+
+
+class Installation:
+    """The three services in this process, on real git and Redis. A test syncs when it chooses."""
+
+    def __init__(self, data_dir, redis_url, repo, **site):
+        self.repo = repo
+        self.data_dir = data_dir
+        self.redis_url = redis_url
+        self.redis = Redis.from_url(redis_url)
+        self.clone = data_dir / "clones" / "demo.git"
+        self.store_dir = data_dir / "store" / "v1" / "sites" / "demo"
+        self.restart(**site)
+
+    def restart(self, **site):
+        site = {"repo": str(self.repo.path), "webhook_secret": SECRET} | site
+        settings = {"data_dir": self.data_dir, "redis_url": self.redis_url, "sites": {"demo": site}}
+        self.config = Config.model_validate(settings)
+        self.publisher = self.another_publisher()
+        self.feed = self.another_feed()
+        self.webhook = webhook.create_app(self.config).test_client()
+
+    def another_publisher(self, **settings):
+        config = self.config.model_copy(update=settings)
+        return SiteSync(config, "demo", load_signer(config), connect(config))
+
+    def another_feed(self, **settings):
+        return feed.create_app(self.config.model_copy(update=settings)).test_client()
+
+    def sync(self, poll=True):
+        self.publisher.run(poll=poll)
+
+    def publish(self, files, message="Update", **options):
+        commit = self.repo.commit(files, message, **options)
+        self.sync()
+        return commit
+
+    def deliver(self, before, after, pusher="alice", **fields):
+        body = push_body(before, after, pusher, **fields)
+        answer = self.webhook.post("/hooks/demo", data=body, headers=github_headers(body))
+        assert answer.status_code == 202
+
+    def get(self, path, **options):
+        return self.feed.get(path, buffered=True, **options)
+
+    def changes(self):
+        return self.get("/_changes").json["changes"]
+
+    def versions(self):
+        return self.get("/_versions").json["versions"]
+
+    def kinds(self):
+        ledger = self.ledger()
+        return [ledger.entry(seq).kind for seq in range(1, ledger.head().seq + 1)]
+
+    def ledger(self):
+        return Ledger(open_store(self.config, "demo"), "demo")
+
+    def live_paths(self):
+        objects = Objects(open_store(self.config, "demo"))
+        return {path for path, _ in Manifest(objects, self.ledger().head().live.manifest).files()}
+
+    def all_that_is_public(self):
+        """Every route's answer, and every name and byte in the store and in Redis's public keys."""
+        routes = ["/", "/_changes", "/_versions", "/_ledger", "/_ledger/keys"]
+        routes += [f"/_versions/{version['number']}" for version in self.versions()]
+        parts = [self.get(route).data for route in routes]
+        for file in self.store_dir.rglob("*"):
+            parts += [bytes(file.relative_to(self.store_dir))]
+            parts += [file.read_bytes()] if file.is_file() else []
+        for key in self.redis.keys("glasslog:public:*"):
+            parts += self.redis.hvals(key)
+        return b"\n".join(parts).decode(errors="replace")

@@ -1,0 +1,21 @@
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from redis import Redis
+
+from tests.rigs.processes import eventually, require, running
+
+
+@contextmanager
+def redis_server(socket=None):
+    program = require("redis-server", "valkey-server")
+    with tempfile.TemporaryDirectory() as folder:
+        socket = socket or Path(folder, "redis.sock")
+        command = [program, "--port", "0", "--unixsocket", socket, "--save", "", "--dir", folder]
+        with running(command, stdout=subprocess.DEVNULL):
+            eventually(socket.exists)
+            url = f"unix://{socket}"
+            Redis.from_url(url).ping()
+            yield url

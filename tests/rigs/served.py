@@ -1,0 +1,99 @@
+import json
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import requests
+
+from tests.rigs.deliveries import SECRET, github_headers, push_body
+from tests.rigs.processes import eventually, free_port, require, running
+
+GLASSLOG = [sys.executable, "-m", "glasslog_cli"]
+
+
+def write_config(folder, sites, **settings):
+    def lines(table):
+        return [f"{key} = {json.dumps(value, default=str)}" for key, value in table.items()]
+
+    text = lines(settings)
+    for name, site in sites.items():
+        text += [f"[sites.{name}]", *lines(site)]
+    (folder / "glasslog.toml").write_text("\n".join(text))
+
+
+def run_glasslog(folder, *arguments, env=None):
+    return subprocess.run(
+        [*GLASSLOG, *map(str, arguments)],
+        cwd=folder,
+        env=os.environ | (env or {}),
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+
+
+class Served:
+    """A running `glasslog` process, seen from outside."""
+
+    def __init__(self, process, port, log_file):
+        self.process = process
+        self.port = port
+        self.url = f"http://127.0.0.1:{port}"
+        self.hooks = f"http://127.0.0.1:{port + 1}/hooks"
+        self.http = requests.Session()
+        self.http.trust_env = False
+        self._log_file = log_file
+
+    def log(self):
+        return self._log_file.read_text()
+
+    def wait_for_log(self, text):
+        try:
+            eventually(lambda: text in self.log() or self.process.poll() is not None)
+        finally:
+            assert text in self.log(), self.log()
+
+    def get(self, path, site=None, **options):
+        headers = {"Host": f"{site}.localhost"} if site else {}
+        return self.http.get(self.url + path, headers=headers, timeout=60, **options)
+
+    def wait_until_listed(self, commit, site=None, **patience):
+        def row():
+            changes = self.get("/_changes", site).json()["changes"]
+            return changes and changes[0]["commit"] == commit and changes[0]
+
+        return eventually(row, **patience)
+
+    def deliver(self, site, before, after, pusher="alice", secret=SECRET):
+        body = push_body(before, after, pusher)
+        headers = github_headers(body, secret=secret)
+        return self.http.post(f"{self.hooks}/{site}", body, headers=headers, timeout=60)
+
+
+@contextmanager
+def started(folder, *arguments, port=None, env=None, command=GLASSLOG):
+    port = port or free_port(2)
+    log_file = folder / f"glasslog-{port}-{len(list(folder.glob('glasslog-*.log')))}.log"
+    with (
+        log_file.open("w") as log,
+        running(
+            [*command, *map(str, arguments), "--port", str(port)],
+            cwd=folder,
+            env=os.environ | (env or {}),
+            stdout=log,
+            stderr=log,
+        ) as process,
+    ):
+        served = Served(process, port, log_file)
+        with served.http:
+            yield served
+
+
+@contextmanager
+def serving(folder, *arguments, **options):
+    """`glasslog serve`, unless the arguments name another command."""
+    require("redis-server", "valkey-server")
+    with started(folder, *(arguments or ["serve"]), **options) as served:
+        served.wait_for_log("Press Ctrl-C to stop.")
+        yield served
