@@ -21,7 +21,7 @@ log = structlog.get_logger()
 
 
 class _Worker(SimpleWorker):
-    death_penalty_class = TimerDeathPenalty  # type: ignore[assignment]
+    death_penalty_class = TimerDeathPenalty
     max_connection_wait_time = _RECONNECT_SECONDS
 
     def _install_signal_handlers(self) -> None:
