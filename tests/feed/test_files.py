@@ -168,6 +168,13 @@ def test_a_folder_without_an_index_lists_its_pages_and_every_link_works(site):
     assert "Second &amp; last" in home.text
 
 
+def test_a_section_page_heads_its_folders_list(site):
+    site.publish({"blog/_index.md": "+++\ntitle = 'News'\n+++\nWelcome", "blog/a.md": "x"})
+    page = site.get("/blog/")
+    assert "<h1>News</h1>" in page.text
+    assert ("Welcome" in page.text, links(page)) == (True, ["/blog/a"])
+
+
 def test_a_long_listing_is_paged(site):
     site.publish({f"blog/{n:03}.txt": "x" for n in range(201)})
     assert links(site.get("/blog/?page=2")) == ["/blog/200.txt"]

@@ -192,6 +192,15 @@ def test_a_shallow_repository_is_published(site, tmp_path):
     assert [change["commit"] for change in site.changes()] == [tip]
 
 
+def test_a_repository_that_lacks_an_object_is_downloaded_once_a_try(site, logs):
+    site.repo.commit({"content/a": "1"})
+    blob = site.repo.git("rev-parse", "main:content/a")
+    (site.repo.path / "objects" / blob[:2] / blob[2:]).unlink()
+    with pytest.raises(GlasslogError, match=f"cannot be cloned.*{blob}"):
+        site.sync()
+    assert [line["event"] for line in logs] == ["cloning"]
+
+
 def test_packs_do_not_pile_up(site, monkeypatch):
     monkeypatch.setattr(clone, "_MOST_PACKS", 3)
     for n in range(8):

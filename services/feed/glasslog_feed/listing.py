@@ -17,6 +17,8 @@ from glasslog_feed.markdown import opening_heading
 from glasslog_feed.urls import UrlSpace, join
 
 PAGE_LENGTH = 200
+INTRODUCTION = "_index.md"
+"""In Hugo and Zola sites this heads its folder's list of pages, and is often only a title."""
 _PREVIEWED_FOLDERS = 12
 _PREVIEW_LENGTH = 8
 _CACHE_ENTRIES = 300_000
@@ -60,7 +62,9 @@ def _sorted_entries(space: UrlSpace, folder: str) -> list[_Entry]:
         name, found = entry
         return not pages.is_page(name), isinstance(found, File), name.casefold()
 
-    return sorted(space.entries(folder).items(), key=order)
+    entries = space.entries(folder)
+    entries.pop(INTRODUCTION, None)
+    return sorted(entries.items(), key=order)
 
 
 def _item(space: UrlSpace, folder: str, name: str, entry: File | Manifest) -> Item:

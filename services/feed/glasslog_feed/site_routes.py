@@ -12,7 +12,7 @@ from glasslog.reader import View
 from glasslog_feed import listing, markdown
 from glasslog_feed.media_types import inert_media_type, media_type
 from glasslog_feed.responses import file_response, html_response, page_response
-from glasslog_feed.urls import Found, UrlSpace
+from glasslog_feed.urls import Found, UrlSpace, join
 
 routes = Blueprint("site", __name__)
 
@@ -70,9 +70,12 @@ def _listing(view: View, space: UrlSpace, folder: str) -> Response:
     last_page = max(1, ceil(listing.count_items(space, folder) / listing.PAGE_LENGTH))
     if not 1 <= page <= last_page:
         return _not_found(view)
+    found = space.file(join(folder, listing.INTRODUCTION))
+    article = markdown.render(view.objects, found.file) if found else None
     return page_response(
         "listing.html",
-        title=PurePosixPath(folder).name or view.name,
+        title=(article and article.title) or PurePosixPath(folder).name or view.name,
+        article=article,
         trail=_trail(view, folder),
         items=listing.list_folder(space, folder, page),
         page=page,

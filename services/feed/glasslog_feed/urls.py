@@ -11,7 +11,7 @@ _PAGE_SUFFIXES = [
     for suffix in HTML_SUFFIXES + MARKDOWN_SUFFIXES
     for spelling in (suffix, suffix.upper())
 ]
-_INDEX_NAMES = ("index", "Index", "INDEX", "_index")
+_INDEX_NAMES = ("index", "Index", "INDEX")
 
 
 class Found(NamedTuple):

@@ -3,7 +3,7 @@
 import fcntl
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import structlog
@@ -47,14 +47,21 @@ class Clone:
     def fetch(self, branch: str | None) -> None:
         """Moves TIP to the branch's commit, or to that of the remote's HEAD."""
         ref = f"refs/heads/{branch}" if branch else "HEAD"
-        with suppress(GitError):
+        is_first = not self.path.exists()
+        try:
             return self._fetch(ref)
+        except GitError as error:
+            failure = error
 
         # Whose fault was it? Asking the remote alone tells, without reading git's prose.
         refs = self._remote.refs()
         if ref not in refs:
             branches = [name.removeprefix("refs/heads/") for name in refs if name != "HEAD"]
             raise MissingBranchError(branch, branches)
+        if is_first:
+            # A second and a third try would each download the whole repository again.
+            self.discard()
+            raise RemoteError(f"The repository answers, but cannot be cloned. git said: {failure}")
         for stale in self.path.rglob("*.lock"):
             stale.unlink()
         try:

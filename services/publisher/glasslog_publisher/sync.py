@@ -71,7 +71,7 @@ class SiteSync:
             except DamagedCloneError as error:
                 if rebuilt:
                     raise GlasslogError(
-                        f"Even a fresh clone cannot be read. Check the disk and the repository: "
+                        "Even a fresh clone cannot be read. Check the disk and the repository: "
                         f"{error}"
                     ) from None
                 log.warning("rebuilding the clone", error=str(error))
