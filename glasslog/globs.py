@@ -8,8 +8,7 @@ from pathspec import PathSpec
 
 class Globs:
     def __init__(self, patterns: Sequence[str]) -> None:
-        # For git, `a/*` covers a's folders with all that is in them; for pathspec it does not.
-        lines = [re.sub(r"/\*$", "/**", pattern) for pattern in patterns]
+        lines = list(map(_as_meant, patterns))
         self._spec = PathSpec.from_lines("gitignore", lines, backend="simple")
         self._prefixes = [_fixed_prefix(line) for line in lines if not line.startswith("!")]
 
@@ -21,6 +20,14 @@ class Globs:
         """Whether anything below the folder could match."""
         inside = f"{folder}/"
         return any(inside.startswith(fixed) or fixed.startswith(inside) for fixed in self._prefixes)
+
+
+def _as_meant(pattern: str) -> str:
+    # Whoever publishes `docs/` does not mean `internal/docs/` as well.
+    if not re.search(r"^[!/]|[*?\[]", pattern):
+        return f"/{pattern}"
+    # For git, `a/*` covers a's folders with all that is in them; for pathspec it does not.
+    return re.sub(r"/\*$", "/**", pattern)
 
 
 def _fixed_prefix(pattern: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import yaml
-from frontmatter.default_handlers import BaseHandler, JSONHandler, YAMLHandler
+from frontmatter.default_handlers import BaseHandler, YAMLHandler
 
 MAX_FRONT_MATTER_CHARS = 128 * 1024
 MAX_FRONT_MATTER_DEPTH = 64
@@ -17,13 +17,17 @@ HEAD_BYTES = 4 * MAX_FRONT_MATTER_CHARS + 1024
 MARKDOWN_SUFFIXES = (".md", ".markdown")
 HTML_SUFFIXES = (".html", ".htm")
 
-# Also the sources that site generators give front matter, and editors' copies of any of them.
+# Also the sources that site generators give front matter.
 _PAGE_SUFFIX = (
-    r"\.(md|markdown|mdown|mkdn?|mdx|mdoc|qmd|rmd|x?html?|adoc|asciidoc|rst|org|textile|njk|liquid)"
-    r"(~|\.bak|\.orig)?"
+    r"\.(md|markdown|mdown|mdwn|mkdn?|mdx|mdoc|qmd|rmd|svx|x?html?|adoc|asciidoc|rst|org|textile"
+    r"|njk|liquid)"
 )
-_PAGE = re.compile(rf"{_PAGE_SUFFIX}\Z", re.IGNORECASE)
-_INDEX = re.compile(rf"_?index(\.[a-z]{{2}}(-[a-z]+)?)?{_PAGE_SUFFIX}", re.IGNORECASE)
+_PAGE = re.compile(rf"{_PAGE_SUFFIX}(~|#|\.bak|\.orig)?\Z", re.IGNORECASE)
+_INDEX = re.compile(rf"_?index(\.[a-z]{{2,3}}([-_][a-z]+)?)?{_PAGE_SUFFIX}", re.IGNORECASE)
+_FENCES = ("---", "+++")
+_ORG_KEYWORD = re.compile(r"#\+(\w+):(.*)\n*")
+
+Fields = list[tuple[str, str | None]]
 
 
 class FrontMatterError(ValueError):
@@ -32,7 +36,7 @@ class FrontMatterError(ValueError):
 
 @dataclass(frozen=True)
 class Page:
-    fields: list[tuple[str, str | None]]
+    fields: Fields
     """Top-level keys in lower case, repeats included. A list or table has the value None."""
     body: str
 
@@ -46,7 +50,12 @@ def is_page(name: str) -> bool:
 
 
 def is_index(name: str) -> bool:
+    """Translations such as `index.fr.md` included."""
     return bool(_INDEX.fullmatch(name))
+
+
+def has_fence(content: bytes) -> bool:
+    return content[:64].decode("utf-8-sig", errors="replace").lstrip().startswith(_FENCES)
 
 
 def is_markdown(name: str) -> bool:
@@ -59,23 +68,39 @@ def is_html(name: str) -> bool:
 
 def parse_page(content: bytes) -> Page:
     text = re.sub(r"\r\n?", "\n", content.decode("utf-8-sig", errors="replace"))
+    try:
+        fields, body = _split(text.lstrip("\ufeff \t\n")) or ([], text)
+    except FrontMatterError:
+        raise
+    except (yaml.YAMLError, ValueError) as error:
+        raise FrontMatterError(f"cannot be parsed: {_first_words(error)}") from None
+    except RecursionError:
+        raise FrontMatterError("is nested too deeply") from None
+    return Page([(key.lower(), value) for key, value in fields], body)
+
+
+def _split(text: str) -> tuple[Fields, str] | None:
     # `frontmatter.parse` would take an unclosed or broken block for none, and so publish a draft.
-    start = text.lstrip()
-    for handler, load in _FORMATS:
-        if handler.detect(start):
+    for handler, load in _FENCED:
+        if handler.detect(text):
             try:
-                source, body = handler.split(start)
+                source, body = handler.split(text)
             except ValueError:
                 raise FrontMatterError("is never closed") from None
             if len(source) > MAX_FRONT_MATTER_CHARS:
                 raise FrontMatterError(f"is longer than {MAX_FRONT_MATTER_CHARS:,} characters")
-            try:
-                return Page([(key.lower(), value) for key, value in load(source)], body)
-            except (yaml.YAMLError, tomllib.TOMLDecodeError, json.JSONDecodeError) as error:
-                raise FrontMatterError(f"cannot be parsed: {_first_words(error)}") from None
-            except RecursionError:
-                raise FrontMatterError("is nested too deeply") from None
-    return Page([], text)
+            return load(source), body
+    if text.startswith(_FENCES):
+        raise FrontMatterError(f"has more than `{text[:3]}` on its opening line")
+    if re.match(r'\{\s*"', text):
+        table, end = json.JSONDecoder().raw_decode(text[:MAX_FRONT_MATTER_CHARS])
+        return _scalars(table), text[end:]
+    fields: Fields = []
+    end = 0
+    while keyword := _ORG_KEYWORD.match(text, end):
+        fields.append((keyword[1], keyword[2].strip(" <>[]")))
+        end = keyword.end()
+    return (fields, text[end:]) if fields else None
 
 
 def _first_words(error: Exception) -> str:
@@ -84,7 +109,7 @@ def _first_words(error: Exception) -> str:
     return str(error)
 
 
-def _load_yaml(source: str) -> list[tuple[str, str | None]]:
+def _load_yaml(source: str) -> Fields:
     # libyaml builds nodes recursively in C, where deep nesting would crash the process.
     depth = 0
     for event in yaml.parse(source, Loader=yaml.CBaseLoader):
@@ -107,19 +132,22 @@ def _load_yaml(source: str) -> list[tuple[str, str | None]]:
     ]
 
 
-def _scalars(table: dict[str, Any]) -> list[tuple[str, str | None]]:
+def _scalars(table: dict[str, Any]) -> Fields:
+    def text(value: object) -> str:
+        # JSON can spell half of a surrogate pair, which no page could carry.
+        return str(value).encode(errors="replace").decode()
+
     return [
-        (key, None if isinstance(value, list | dict) else str(value))
+        (key, None if isinstance(value, list | dict) else text(value))
         for key, value in table.items()
         if value is not None
     ]
 
 
-_FORMATS = (
+_FENCED = (
     (YAMLHandler(), _load_yaml),
     (
         BaseHandler(re.compile(r"^\+{3,}\s*$", re.MULTILINE)),
         lambda source: _scalars(tomllib.loads(source)),
     ),
-    (JSONHandler(), lambda source: _scalars(json.loads(source))),
 )

@@ -56,6 +56,12 @@ def serve(repo: str | None, config_file: Path | None, port: int, bind: str) -> N
     """
     from glasslog_cli.serve import serve
 
+    if repo and not config_file and DEFAULT_CONFIG.exists():
+        # Ignoring it could publish what it excludes; obeying it could be obeying the repository.
+        raise click.UsageError(
+            f"There is a {DEFAULT_CONFIG} here. Leave out REPO to serve its sites, or add "
+            f"`--config {DEFAULT_CONFIG}` to use its settings for REPO."
+        )
     if not repo and not (config_file := _or_default(config_file)) and not _sites_in_environment():
         raise click.UsageError(
             f"Name a repository, write a {DEFAULT_CONFIG}, or try `glasslog demo`."

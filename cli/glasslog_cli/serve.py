@@ -36,7 +36,8 @@ def run_roles(
             role: stack.enter_context(listen(role, bind, port + offset)).fileno()
             for role, offset in PORT_OFFSETS.items()
         }
-        make_private_folder(config.data_dir)
+        for folder in (config.data_dir, config.store or config.data_dir / "store"):
+            make_private_folder(folder)
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="glasslog-")))
         supervisor = stack.enter_context(Supervisor())
         if not configs["feed"].redis_url:

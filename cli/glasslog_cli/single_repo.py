@@ -2,46 +2,90 @@
 
 import re
 import secrets
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from glasslog.config import Config, load_config
+from glasslog.config import Config, Site
 from glasslog.config.address import RepoAddress, parse_address
+from glasslog.config.loading import read_settings, validate
 from glasslog.errors import ConfigError
+from glasslog.ledger.chain import Ledger
 from glasslog.private_files import create_secret_file, make_private_folder
+from glasslog.store import open_store
 
 _LOCAL_POLL_SECONDS = 1
 
 
 def config_for_repo(repo: str, config_file: Path | None) -> Config:
-    try:
-        address = parse_address(repo)
-    except ValueError as error:
-        raise ConfigError(f"REPO {error}.") from None
-    if address.transport == "local":
-        path = Path(address.url).expanduser().resolve()
-        if not ((path / ".git").exists() or (path / "HEAD").is_file()):
-            raise ConfigError(
-                f"{path} is not a git repository. Name a repository's top folder, or its whole "
-                "address, such as https://github.com/acme/site."
-            )
-        address = parse_address(repo := str(path))
-    name = site_name(address)
-    config = load_config(config_file, {"sites": {name: {"repo": repo}}})
+    """One site: the file's own for this repository if it has one, else a new one."""
+    repo = _checked(repo)
+    address = parse_address(repo)
+    wanted = _site_name(address)
+    settings = read_settings(config_file)
+    sites = settings.setdefault("sites", {})
+    if isinstance(sites, dict) and isinstance(sites.setdefault(wanted, {}), dict):
+        declared = "repo" in sites[wanted]
+        sites[wanted].setdefault("repo", repo)
+    config = validate(settings, config_file)
+    make_private_folder(config.data_dir)
 
-    site = config.sites[name]
+    known = [name for name, site in config.sites.items() if _same(site.address, address)]
+    if own := [name for name in known if name != wanted or declared]:
+        name, site = own[0], config.sites[own[0]]
+    else:
+        # Of the settings under the wanted name, only those without a `repo` were meant for REPO.
+        site = Site(repo=repo) if declared else config.sites[wanted]
+        name = _claim_name(config, wanted, address, taken=set(config.sites) - set(known))
+
     defaults: dict[str, Any] = {}
     if address.transport == "local" and "poll_seconds" not in site.model_fields_set:
         # No forge announces a local commit, and looking costs next to nothing.
         defaults["poll_seconds"] = _LOCAL_POLL_SECONDS
     if not (site.webhook_secret or site.webhook_secret_file):
-        make_private_folder(config.data_dir)
         file = defaults["webhook_secret_file"] = config.data_dir / "secrets" / f"{name}.webhook"
         create_secret_file(file, f"{secrets.token_hex(32)}\n".encode())
-    sites = config.sites | {name: site.model_copy(update=defaults)}
-    return config.model_copy(update={"sites": sites})
+    return config.model_copy(update={"sites": {name: site.model_copy(update=defaults)}})
 
 
-def site_name(address: RepoAddress) -> str:
+def _checked(repo: str) -> str:
+    try:
+        address = parse_address(repo)
+    except ValueError as error:
+        raise ConfigError(f"REPO {error}.") from None
+    if address.transport != "local":
+        return repo
+    path = Path(address.url).resolve()
+    if not ((path / ".git").exists() or (path / "HEAD").is_file()):
+        raise ConfigError(
+            f"{path} is not a git repository. Name a repository's top folder, or its whole "
+            "address, such as https://github.com/acme/site."
+        )
+    return str(path)
+
+
+def _site_name(address: RepoAddress) -> str:
     last = re.split(r"[/:]", re.sub(r"/?(\.git)?/*$", "", address.url))[-1]
-    return re.sub(r"[^a-z0-9]+", "-", last.lower())[:63].strip("-") or "site"
+    return re.sub(r"[^a-z0-9]+", "-", last.lower())[:56].strip("-") or "site"
+
+
+def _identity(address: RepoAddress) -> str:
+    local = address.transport == "local"
+    return str(Path(address.url).resolve()) if local else address.web_url or address.url
+
+
+def _same(one: RepoAddress, other: RepoAddress) -> bool:
+    return _identity(one) == _identity(other)
+
+
+def _claim_name(config: Config, wanted: str, address: RepoAddress, taken: set[str]) -> str:
+    """Another repository of the same name must not inherit this one's pages and history."""
+    for number in count(1):
+        name = wanted if number == 1 else f"{wanted}-{number}"
+        claim = config.data_dir / "secrets" / f"{name}.repo"
+        if name in taken or (not claim.exists() and Ledger(open_store(config, name), name).raw(1)):
+            continue
+        create_secret_file(claim, _identity(address).encode())
+        if claim.read_text(encoding="utf-8") == _identity(address):
+            break
+    return name

@@ -22,9 +22,15 @@ _TABLES_OF_NAMES: dict[str, type[BaseModel]] = {
 }
 
 
-def load_config(path: Path | None, overrides: Table | None = None) -> Config:
-    settings = _overlay(_read(path) if path else {}, _from_environment())
-    settings = _overlay(settings, overrides or {})
+def load_config(path: Path | None) -> Config:
+    return validate(read_settings(path), path)
+
+
+def read_settings(path: Path | None) -> Table:
+    return _overlay(_read(path) if path else {}, _from_environment())
+
+
+def validate(settings: Table, path: Path | None) -> Config:
     folder = path.absolute().parent if path else Path.cwd()
     try:
         return Config.model_validate(settings, context={"folder": folder})
@@ -70,6 +76,9 @@ def _overlay(below: Table, above: Table, *, named: bool = False) -> Table:
     for key, value in above.items():
         if named:
             key = spellings.get(key, key.replace("_", "-"))
+        elif (twin := key.removesuffix("_file") if "_file" in key else f"{key}_file") not in above:
+            # A secret's variable overrides the file's setting in either of its forms.
+            merged.pop(twin, None)
         current = merged.get(key, {})
         if isinstance(value, dict) and isinstance(current, dict):
             value = _overlay(current, value, named=not named and key in _TABLES_OF_NAMES)

@@ -1,5 +1,6 @@
 """Every setting, with its default and what makes it valid."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -40,7 +41,7 @@ def _tidied(tidy: Callable[[str], str]) -> BeforeValidator:
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path.cwd())
-    return folder / path.expanduser()
+    return folder / os.path.expanduser(path)  # noqa: PTH111 (Path's raises for an unknown user)
 
 
 def _check_glob(pattern: str) -> str:

@@ -177,6 +177,7 @@ def test_a_busy_port_is_named(tmp_path, repo, offset):
     [
         (["serve"], None, "Name a repository"),
         (["serve", "acme/site"], None, "is not a git repository"),
+        (["serve", "."], "", "There is a glasslog.toml here"),
         (["serve", "--config", "none.toml"], None, "Cannot read none.toml"),
         (["serve"], "[sites.a]\nrepoo = 1", "did you mean `repo`?"),
         (["serve"], 'signing_key = "x"\n[sites.a]\nrepo = "."', "not an unencrypted Ed25519 key"),
@@ -185,7 +186,7 @@ def test_a_busy_port_is_named(tmp_path, repo, offset):
     ],
 )
 def test_a_bad_start_ends_with_its_cause(tmp_path, arguments, config, cause):
-    if config:
+    if config is not None:
         (tmp_path / "glasslog.toml").write_text(config)
     result = run_glasslog(tmp_path, *arguments, "--port", free_port(2))
     assert result.returncode != 0

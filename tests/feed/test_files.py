@@ -143,8 +143,33 @@ def test_a_link_to_a_markdown_file_leads_to_its_page(site):
     assert links(site.get("/content/a")) == ["b#top", "/blog/c", *targets[2:]]
 
 
-def test_markdown_too_long_to_render_is_served_as_text(site):
-    site.publish({"content/a.md": "x" * (markdown.MAX_RENDERED_BYTES + 1)})
+def test_headings_have_a_forges_ids(site):
+    site.publish({"content/a.md": "## What's `new`?\n## What's new"})
+    assert re.findall(r'id="(.*?)"', site.get("/content/a").text) == ["whats-new", "whats-new-1"]
+
+
+def test_half_a_surrogate_in_a_title_breaks_no_page(site):
+    site.publish({"content/a.md": '{"title": "a \\ud83d"}'})
+    assert ["a ?" in site.get(path).text for path in ("/", "/content/a")] == [True, True]
+
+
+def test_a_pages_own_charset_is_not_overruled(site):
+    site.publish({"blog/a.html": '<meta charset="latin1">', "blog/b.html": "<meta charset=UTF-8>"})
+    types = [site.get(f"/blog/{name}").content_type for name in "ab"]
+    assert types == ["text/html", "text/html; charset=utf-8"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        pytest.param("x" * (markdown.MAX_RENDERED_BYTES + 1), id="long"),
+        pytest.param("<div></b>" * 1000, id="deep"),
+        pytest.param(f"[x]: /{'a' * 10_000}\n\n" + "[x] " * 1000, id="repeated link"),
+        pytest.param(("|a" * 250 + "\n" + "|-" * 250 + "\n" + "a\n" * 250 + "\n") * 99, id="table"),
+    ],
+)
+def test_markdown_past_a_limit_is_served_as_text(site, source):
+    site.publish({"content/a.md": source})
     assert site.get("/content/a").mimetype == "text/plain"
 
 

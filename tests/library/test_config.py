@@ -88,6 +88,15 @@ def test_the_environment_overrides_the_file(load, monkeypatch):
     assert site.agents["Old-Bot"].token.get_secret_value() == "t"
 
 
+def test_a_secrets_variable_overrides_its_file_setting(load, monkeypatch):
+    monkeypatch.setenv("GLASSLOG_SITES__MY_SITE__TOKEN", "t")
+    assert load(MINIMAL + 'token_file = "x"').sites["my-site"].token_file is None
+
+
+def test_a_plain_name_is_included_only_at_the_root():
+    assert [Globs(["docs/"]).match(path) for path in ("docs/a", "internal/docs/a")] == [True, False]
+
+
 def test_a_misspelt_variable_is_refused(load, monkeypatch):
     monkeypatch.setenv("GLASSLOG_SITES__MY_SITE__TOKN", "x")
     assert "did you mean `token`?" in refusal(load, MINIMAL)

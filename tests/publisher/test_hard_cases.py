@@ -119,6 +119,12 @@ def test_odd_bytes_in_a_commit_shift_no_field(site):
     assert rows == [("Jäger", "Grüße"), ("J\ufffdger", "one\ttwo")]
 
 
+@pytest.mark.parametrize("encoding", ["utf-7", "no-such", "hex"])
+def test_a_commits_odd_encoding_stops_nothing(site, encoding):
+    site.publish({"content/a": "1"}, "x +2AA- y", encoding=encoding)
+    assert site.changes()[0]["msg"].startswith("x ")
+
+
 def test_an_empty_repository_goes_live_with_its_first_commit(site):
     site.sync()
     assert site.get("/_changes").json == {"changes": [], "agent": None, "version": 0}

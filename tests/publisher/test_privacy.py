@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from glasslog.errors import GlasslogError
 from tests.rigs.repos import Link
 
 DRAFT = "---\ndraft: true\n---\nSECRET"
@@ -64,6 +65,39 @@ def test_a_draft_index_holds_its_whole_folder_until_it_is_published(site):
     assert len(site.live_paths()) == 4
     site.publish({"blog/post/index.md": DRAFT})
     assert site.live_paths() == {"blog/a"}
+
+
+@pytest.mark.parametrize("name", ["index.fr.md", "index.md~", "index.md.orig"])
+def test_a_draft_translation_or_copy_does_not_hold_a_published_index(site, name):
+    site.publish({"blog/index.md": "Home", "blog/a.png": "a"})
+    site.publish({f"blog/{name}": DRAFT})
+    assert site.live_paths() == {"blog/index.md", "blog/a.png"}
+
+
+def test_a_folder_with_only_draft_translations_is_held(site):
+    site.publish({"blog/index.en_US.md": DRAFT, "blog/index.fr.md": DRAFT, "blog/a.png": "a"})
+    assert site.live_paths() == set()
+    site.publish({"blog/index.fr.md": "Voilà"})
+    assert site.live_paths() == {"blog/index.fr.md", "blog/a.png"}
+
+
+def test_narrower_globs_take_a_page_down_while_the_remote_is_away(site):
+    site.publish({"content/a": "1", "content/pay": "1"})
+    site.restart(repo=str(site.repo.path / "away"), publish=["content/**", "!pay"])
+    with pytest.raises(GlasslogError, match="no such repository"):
+        site.sync()
+    assert site.live_paths() == {"content/a"}
+
+
+def test_checking_out_a_branch_of_a_served_work_tree_does_not_publish_it(site, tmp_path):
+    site.repo.commit({"content/a": "1"})
+    site.repo.commit({"content/a": "SECRET"}, branch="wip")
+    site.repo.git("clone", "--quiet", ".", tmp_path / "work")
+    site.restart(repo=str(tmp_path / "work"))
+    site.sync()
+    site.repo.git("-C", tmp_path / "work", "checkout", "--quiet", "wip")
+    site.sync()
+    assert "SECRET" not in site.all_that_is_public()
 
 
 def test_a_page_goes_live_when_its_date_comes_without_a_push(site, monkeypatch):

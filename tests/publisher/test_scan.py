@@ -16,7 +16,7 @@ from glasslog_publisher.repository import Repository
 from glasslog_publisher.scan import Scan, scan_tip
 from tests.rigs.repos import Link, Repo
 
-names = st.sampled_from(["a", "b", "index.md", "p.md", "_drafts"])
+names = st.sampled_from(["a", "b", "index.md", "index.fr.md", "p.md", "_drafts"])
 paths = st.lists(names, min_size=1, max_size=3).map("/".join)
 contents = st.sampled_from(
     [

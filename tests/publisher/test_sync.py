@@ -201,6 +201,16 @@ def test_a_repository_that_lacks_an_object_is_downloaded_once_a_try(site, logs):
     assert [line["event"] for line in logs] == ["cloning"]
 
 
+def test_a_fault_of_the_remote_costs_no_sound_clone(site, logs):
+    site.publish({"content/a": "1"})
+    site.repo.commit({"content/a": "2"})
+    blob = site.repo.git("rev-parse", "main:content/a")
+    (site.repo.path / "objects" / blob[:2] / blob[2:]).unlink()
+    with pytest.raises(GlasslogError, match="answers, but a fetch fails"):
+        site.sync()
+    assert "rebuilding the clone" not in [line["event"] for line in logs]
+
+
 def test_packs_do_not_pile_up(site, monkeypatch):
     monkeypatch.setattr(clone, "_MOST_PACKS", 3)
     for n in range(8):

@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -130,6 +131,16 @@ def test_the_size_limit_is_exact(site):
     body = PUSH.ljust(MAX_DELIVERY_BYTES)
     assert post(site, body, github_headers(body)).status_code == 202
     assert post(site, body + b" ", github_headers(body + b" ")).status_code == 413
+
+
+def test_an_unsigned_form_costs_little_more_memory_than_its_size(site):
+    body = b"payload=" + b"%41" * 1_000_000
+    tracemalloc.start()
+    try:
+        assert post(site, body, FORM | {"X-Gitea-Signature": "00"}).status_code == 401
+        assert tracemalloc.get_traced_memory()[1] < 5 * len(body)
+    finally:
+        tracemalloc.stop()
 
 
 def test_an_unknown_site_is_not_found(site):

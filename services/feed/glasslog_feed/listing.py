@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from threading import Lock
@@ -76,17 +77,16 @@ def _item(space: UrlSpace, folder: str, name: str, entry: File | Manifest) -> It
     short = path.rpartition(".")[0]
     if space.file(short) is None and space.page(short) == (path, entry):
         path = short
-    title = _title(space.manifest.objects, entry.blob, pages.is_markdown(name))
+    title = ""
+    with suppress(OSError, pages.FrontMatterError):
+        title = _title(space.manifest.objects, entry.blob, pages.is_markdown(name))
     return Item(name, quote(f"/{path}"), title or name)
 
 
 @lru_cache(maxsize=4096)
 def _title(objects: Objects, blob: str, is_markdown: bool) -> str:
     with objects.open_blob(blob) as content:
-        try:
-            page = pages.parse_page(content.read(_TITLE_WITHIN_BYTES))
-        except pages.FrontMatterError:
-            return ""
+        page = pages.parse_page(content.read(_TITLE_WITHIN_BYTES))
     if is_markdown:
         return (page.title or opening_heading(page.body) or "")[:200]
     found = _HTML_TITLE.search(page.body)

@@ -1,6 +1,8 @@
 """Markdown as HTML, much as a forge shows it: with the author's HTML, less anything that runs."""
 
 import re
+from collections import Counter
+from itertools import pairwise
 from threading import Lock
 from typing import NamedTuple
 
@@ -9,13 +11,14 @@ from cachetools import LRUCache, cached
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
-from mdit_py_plugins.anchors import anchors_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.tasklists import tasklists_plugin
 
+from glasslog.errors import LimitError
 from glasslog.manifest import File
 from glasslog.objects import Objects
 from glasslog.pages import FrontMatterError, parse_page
+from glasslog_feed.markdown_limits import check_links, check_nesting, count_blocks
 
 MAX_RENDERED_BYTES = 2**20
 _CACHE_CHARS = 16 * 2**20
@@ -24,10 +27,10 @@ _LINK_TO_MARKDOWN = re.compile(r"^(?!//)([^:?#]*[^:?#/])\.(?:md|markdown)(?=$|[?
 _parser = (
     MarkdownIt("commonmark")
     .enable(["table", "strikethrough"])
-    .use(anchors_plugin, max_level=6)
     .use(footnote_plugin)
     .use(tasklists_plugin)
 )
+_parser.block.ruler.before("table", "count_blocks", count_blocks)
 
 
 def _link_to_page(tag: str, attribute: str, value: str) -> str:
@@ -62,23 +65,34 @@ class Article(NamedTuple):
     has_heading: bool
 
 
+@cached(LRUCache(_CACHE_CHARS, getsizeof=lambda a: 256 + (len(a.html) if a else 0)), lock=Lock())
 def render(objects: Objects, file: File) -> Article | None:
-    """None if the file is too long, or is a link to something that is no page."""
-    try:
-        return _render(objects, file.blob) if file.size <= MAX_RENDERED_BYTES else None
-    except FrontMatterError:
+    """None if the file is past a limit, or is a link to something that is no page."""
+    if file.size > MAX_RENDERED_BYTES:
         return None
-
-
-@cached(LRUCache(_CACHE_CHARS, getsizeof=lambda article: len(article.html) + 256), lock=Lock())
-def _render(objects: Objects, blob: str) -> Article:
-    with objects.open_blob(blob) as content:
-        page = parse_page(content.read())
     references: dict[str, object] = {}
-    tokens = _parser.parse(page.body, references)
-    html = _cleaner.clean(_parser.renderer.render(tokens, _parser.options, references))
+    try:
+        with objects.open_blob(file.blob) as content:
+            page = parse_page(content.read())
+        tokens = _parser.parse(page.body, references)
+        check_links(tokens)
+        _name_headings(tokens)
+        html = _parser.renderer.render(tokens, _parser.options, references)
+        check_nesting(html)
+    except (FrontMatterError, LimitError):
+        return None
     heading = _opening_heading(tokens)
-    return Article(page.title or heading, Markup(html), heading is not None)
+    return Article(page.title or heading, Markup(_cleaner.clean(html)), heading is not None)
+
+
+def _name_headings(tokens: list[Token]) -> None:
+    """The ids that a forge gives, so that links to them keep working."""
+    used: Counter[str] = Counter()
+    for opening, inline in pairwise(tokens):
+        if opening.type == "heading_open":
+            name = re.sub(r"[^\w -]", "", _text(inline).strip().lower()).replace(" ", "-")
+            opening.attrSet("id", f"{name}-{used[name]}" if used[name] else name)
+            used[name] += 1
 
 
 def opening_heading(markdown: str) -> str | None:
@@ -87,7 +101,8 @@ def opening_heading(markdown: str) -> str | None:
 
 
 def _opening_heading(tokens: list[Token]) -> str | None:
-    if not tokens or tokens[0].tag != "h1":
-        return None
-    parts = tokens[1].children or []
-    return "".join(part.content for part in parts if part.type != "html_inline")
+    return _text(tokens[1]) if tokens and tokens[0].tag == "h1" else None
+
+
+def _text(inline: Token) -> str:
+    return "".join(part.content for part in inline.children or () if part.type != "html_inline")

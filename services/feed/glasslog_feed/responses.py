@@ -13,6 +13,7 @@ from glasslog.objects import Objects
 
 MARKER = b"<!-- served by glasslog -->"
 _HEAD_END = re.compile(rb"</head>", re.IGNORECASE)
+_OTHER_CHARSET = re.compile(rb"""<meta[^>]+charset=["']?(?!utf-?8)\w""", re.IGNORECASE)
 _CHUNK_BYTES = 64 * 1024
 
 
@@ -33,8 +34,18 @@ def file_response(objects: Objects, file: File, media_type: str) -> Response:
 
 
 def html_response(objects: Objects, file: File) -> Response:
-    if (offset := _marker_offset(objects, file.blob)) is None:
-        return file_response(objects, file, "text/html")
+    offset = _marker_offset(objects, file.blob)
+    if offset is None:
+        response = file_response(objects, file, "text/html")
+    else:
+        response = _marked_response(objects, file, offset)
+    if _names_other_charset(objects, file.blob):
+        # A charset in the header would overrule the page's own.
+        response.content_type = "text/html"
+    return response
+
+
+def _marked_response(objects: Objects, file: File, offset: int) -> Response:
     content = objects.open_blob(file.blob)
     response = Response(_with_marker(content, offset), mimetype="text/html")
     response.call_on_close(content.close)
@@ -54,6 +65,12 @@ def revalidated(response: Response) -> Response:
     response.add_etag()
     response.make_conditional(request)
     return response
+
+
+@lru_cache(maxsize=4096)
+def _names_other_charset(objects: Objects, blob: str) -> bool:
+    with objects.open_blob(blob) as content:
+        return bool(_OTHER_CHARSET.search(content.read(1024)))
 
 
 @lru_cache(maxsize=4096)

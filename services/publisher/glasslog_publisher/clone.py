@@ -1,6 +1,7 @@
 """A site's bare clone. It is a cache: whatever is wrong with it, it can be thrown away."""
 
 import fcntl
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -67,6 +68,8 @@ class Clone:
         try:
             return self._fetch(ref)
         except GitError as error:
+            if self._is_sound():
+                raise RemoteError(f"The repository answers, but a fetch fails: {error}") from None
             raise DamagedCloneError(str(error)) from None
 
     def discard(self) -> None:
@@ -80,6 +83,13 @@ class Clone:
         """Each fetch adds a pack, and each pack slows every later one."""
         if len(list(self.path.glob("objects/pack/*.pack"))) > _MOST_PACKS:
             git(f"--git-dir={self.path}", "repack", "-d", "--quiet", "--geometric=2")
+
+    def _is_sound(self) -> bool:
+        try:
+            git(f"--git-dir={self.path}", "fsck", "--connectivity-only", "--no-dangling")
+        except GitError:
+            return False
+        return os.access(self.path / "objects" / "pack", os.W_OK)
 
     def _fetch(self, ref: str) -> None:
         if not self.path.exists():

@@ -55,10 +55,10 @@ def _reading() -> Iterator[None]:
 
 class Repository:
     @_reading()
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, tip: str | None = None) -> None:
         self._path = path
         self._git = pygit2.Repository(str(path), RepositoryOpenFlag.NO_SEARCH)
-        self.tip = str(self._git.references[TIP].peel(Commit).id)
+        self.tip = str(self._git.revparse_single(tip or TIP).peel(Commit).id)
 
     @_reading()
     def has_commit(self, commit: str) -> bool:

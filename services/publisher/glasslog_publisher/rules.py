@@ -2,8 +2,9 @@
 
 import codecs
 import math
+import re
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from dateutil import parser as dates
 
@@ -24,10 +25,15 @@ _NO = {"false", "no", "n", "off", "0"}
 _UNSET = {"", "~", "null"}
 _DATE_KEYS = {"date", "publishdate", "publish_date", "pubdate", "published"}
 
+Kind = Literal["markdown", "page", "yaml", "other"]
+
 
 class Hold(NamedTuple):
     reason: str
     until: float | None = None
+
+    def is_over(self, now: float) -> bool:
+        return self.until is not None and self.until <= now
 
 
 def hold_for_name(path: str, name: str, *, is_folder: bool) -> Hold | None:
@@ -57,19 +63,28 @@ def hold_for_size(size: int) -> Hold | None:
     return None
 
 
-def hold_for_content(name: str, head: bytes, now: float) -> Hold | None:
+def kind_of(name: str) -> Kind:
+    """All that the rules for content need to know of a name."""
+    if pages.is_page(name):
+        return "markdown" if pages.is_markdown(name) else "page"
+    return "yaml" if name.lower().endswith((".yaml", ".yml")) else "other"
+
+
+def hold_for_content(kind: Kind, head: bytes, now: float) -> Hold | None:
     """`head` is the first `pages.HEAD_BYTES` of the file."""
     if head.startswith(_LFS_POINTERS) and len(head) < 1024:
         return Hold("is stored in Git LFS, which this release does not fetch")
-    if not pages.is_page(name):
+    # Any file may declare itself a draft, but in YAML `---` only starts a document.
+    if kind == "yaml" or (kind == "other" and not pages.has_fence(head)):
         return None
     # UTF-16 is full of NULs, and would hide its front matter.
-    if b"\0" in head[:64] or (pages.is_markdown(name) and not _is_utf8(head)):
+    if b"\0" in head[:64] or (kind == "markdown" and not _is_utf8(head)):
         return Hold("is not UTF-8 text; save it as UTF-8")
     try:
         fields = pages.parse_page(head).fields
     except pages.FrontMatterError as error:
-        return Hold(f"has front matter that {error}")
+        # Patches and certificates also start with dashes.
+        return None if kind == "other" else Hold(f"has front matter that {error}")
     holds = [hold for key, value in fields if (hold := _hold_for_field(key, value, now))]
     return max(holds, key=lambda hold: hold.until or math.inf, default=None)
 
@@ -93,28 +108,28 @@ def _hold_for_field(key: str, value: str | None, now: float) -> Hold | None:
     if key in _DATE_KEYS:
         if (due := _latest_reading(word.upper())) is None:
             return Hold(f"has a `{key}` that is not a date; write it like 2026-01-31")
-        if due > now:
-            when = datetime.fromtimestamp(due, UTC)
-            return Hold(f"is dated in the future, {when:%Y-%m-%d %H:%M} UTC", until=due)
+        if due.timestamp() > now:
+            return Hold(f"is dated in the future, {due:%Y-%m-%d %H:%M} UTC", due.timestamp())
     return None
 
 
-def _latest_reading(text: str) -> float | None:
+def _latest_reading(text: str) -> datetime | None:
     """01/02/2030 has two readings. Waiting for the later one never publishes early."""
     if len(text) > 100:
         return None
+    # dateutil reads GMT-8 as POSIX does, east of Greenwich. People and JavaScript mean west.
+    text = re.sub(r"(GMT|UTC)(?=[+-])|\(.*\)$", "", text)
     orders = (False,) if text[:4].isdigit() else (False, True)
     midnight = datetime(1970, 1, 1, tzinfo=UTC)
     try:
         return max(
-            dates.parse(text, default=midnight, dayfirst=dayfirst, tzinfos=_offset_or_utc)
-            .astimezone(UTC)
-            .timestamp()
-            for dayfirst in orders
+            dates.parse(text, default=midnight, dayfirst=order, tzinfos=_offset).astimezone(UTC)
+            for order in orders
         )
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         return None
 
 
-def _offset_or_utc(name: str | None, offset: int | None) -> int:
-    return offset or 0
+def _offset(zone: str | None, offset: int | None) -> int:
+    """A zone's abbreviation can mean several places, so it is read as the last on Earth."""
+    return offset if offset is not None else -12 * 3600 if zone else 0

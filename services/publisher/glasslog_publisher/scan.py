@@ -12,7 +12,7 @@ from glasslog.objects import Objects
 from glasslog_publisher import limits
 from glasslog_publisher.progress import Progress
 from glasslog_publisher.repository import Repository
-from glasslog_publisher.rules import Hold, hold_for_content, hold_for_size
+from glasslog_publisher.rules import Hold, Kind, hold_for_content, hold_for_size, kind_of
 from glasslog_publisher.survey import Survey, lineage, too_many_files
 
 ROOT = ""
@@ -34,6 +34,8 @@ def scan_tip(
     repository: Repository, objects: Objects, publish: Globs, last: Scan, now: float
 ) -> Scan:
     """Stores the tip's public files. The result equals that of a scan from nothing."""
+    if last.commit == repository.tip and not any(hold.is_over(now) for hold in last.held.values()):
+        return last
     # With the root held, no path of the last commit was looked at.
     if not last.commit or not repository.has_commit(last.commit) or ROOT in last.held:
         last = Scan()
@@ -77,13 +79,13 @@ def _store_files(
 ) -> dict[str, File]:
     stored: dict[str, File] = {}
     # Equal content is read once, however many paths have it.
-    outcomes: dict[tuple[Oid, bool, bool], File | Hold] = {}
+    outcomes: dict[tuple[Oid, Kind], File | Hold] = {}
     progress = Progress("storing files")
     for done, (path, blob) in enumerate(blobs.items()):
         progress.report(done=done, of=len(blobs))
-        case = (blob, pages.is_page(path), pages.is_markdown(path))
+        case = (blob, kind_of(path))
         if case not in outcomes:
-            outcomes[case] = _store_file(repository, objects, path, blob, now)
+            outcomes[case] = _store_file(repository, objects, *case, now)
         if isinstance(outcome := outcomes[case], Hold):
             held[path] = outcome
         else:
@@ -92,13 +94,13 @@ def _store_files(
 
 
 def _store_file(
-    repository: Repository, objects: Objects, path: str, blob: Oid, now: float
+    repository: Repository, objects: Objects, blob: Oid, kind: Kind, now: float
 ) -> File | Hold:
     size = repository.size(blob)
     if hold := hold_for_size(size):
         return hold
     with repository.open(blob) as content:
-        if hold := hold_for_content(path, content.read(pages.HEAD_BYTES), now):
+        if hold := hold_for_content(kind, content.read(pages.HEAD_BYTES), now):
             return hold
         content.seek(0)
         return File(objects.put_blob(content), size)

@@ -1,5 +1,6 @@
 """Which paths a new commit touches, found by comparing trees. Nothing is stored yet."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -10,8 +11,8 @@ from glasslog import pages
 from glasslog.errors import LimitError
 from glasslog.globs import Globs
 from glasslog_publisher import limits
-from glasslog_publisher.repository import Difference, Repository, TreeEntry, subtree
-from glasslog_publisher.rules import Hold, hold_for_content, hold_for_name, hold_for_size
+from glasslog_publisher.repository import Repository, TreeEntry, subtree
+from glasslog_publisher.rules import Hold, hold_for_content, hold_for_name, hold_for_size, kind_of
 
 
 def too_many_files() -> LimitError:
@@ -37,7 +38,7 @@ class Survey:
         # A page whose date has come must be looked at although git shows no change.
         self._due: dict[str, set[str]] = defaultdict(set)
         for path, hold in held_before.items():
-            if hold.until is not None and hold.until <= now:
+            if hold.is_over(now):
                 for step in lineage(path):
                     folder, _, name = step.rpartition("/")
                     self._due[folder].add(name)
@@ -50,7 +51,9 @@ class Survey:
                 f"More than {limits.MAX_PATHS_EXAMINED:,} paths lie in the folders that `publish` "
                 "reaches, which is the limit. Narrow it."
             )
-        if hold := self._hold_for_index(folder, differences):
+        # Had an unchanged index held the folder, all of the folder would count as new.
+        index_changed = any(pages.is_index(name) for name, _, _ in differences)
+        if index_changed and (hold := self._hold_for_index(folder, new)):
             self._hold(folder, hold)
             return
         for name, before, after in differences:
@@ -87,23 +90,28 @@ class Survey:
         self.cleared.add(path)
         self.held[path] = hold
 
-    def _hold_for_index(self, folder: str, differences: list[Difference]) -> Hold | None:
-        """Unchanged pages need no look: had one of them held the folder, all would count as new."""
-        for name, _, entry in differences:
-            if not (entry and pages.is_index(name) and _is_regular(entry)):
-                continue
+    def _hold_for_index(self, folder: str, tree: Oid) -> Hold | None:
+        indexes = {
+            name: entry.id
+            for name, _, entry in self._repository.differences(None, tree)
+            if entry and pages.is_index(name) and _is_regular(entry)
             # An index outside the globs still guards its folder's images, but not the whole site.
-            if not folder and not self._publish.match(name):
-                continue
-            if hold := self._hold_for_page(name, entry.id):
-                return hold._replace(reason=f"has an index page, {name}, that {hold.reason}")
-        return None
+            if folder or self._publish.match(name)
+        }
+        # A translation decides only where there is no index proper, and only if all are held.
+        proper = [name for name in indexes if name.count(".") == 1]
+        holds = {name: self._hold_for_page(name, indexes[name]) for name in proper or indexes}
+        held = [(name, hold) for name, hold in holds.items() if hold]
+        if not held or (not proper and len(held) < len(holds)):
+            return None
+        name, hold = min(held, key=lambda each: each[1].until or math.inf)
+        return hold._replace(reason=f"has an index page, {name}, that {hold.reason}")
 
     def _hold_for_page(self, name: str, blob: Oid) -> Hold | None:
         if hold := hold_for_size(self._repository.size(blob)):
             return hold
         with self._repository.open(blob) as content:
-            return hold_for_content(name, content.read(pages.HEAD_BYTES), self._now)
+            return hold_for_content(kind_of(name), content.read(pages.HEAD_BYTES), self._now)
 
 
 def lineage(path: str) -> Iterator[str]:

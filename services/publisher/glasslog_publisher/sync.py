@@ -1,6 +1,7 @@
 """One site's sync: read the ledger, fetch, publish, and bring Redis in step."""
 
 from contextlib import suppress
+from pathlib import Path
 
 import structlog
 from redis import Redis, RedisError
@@ -18,7 +19,7 @@ from glasslog.store import open_store
 from glasslog_publisher.clone import Clone, DamagedCloneError, MissingBranchError
 from glasslog_publisher.policy import Policy
 from glasslog_publisher.release import Release
-from glasslog_publisher.remote import Remote
+from glasslog_publisher.remote import Remote, RemoteError
 from glasslog_publisher.repository import Repository
 from glasslog_publisher.rules import Hold
 from glasslog_publisher.scan_cache import ScanCache
@@ -42,6 +43,9 @@ class SiteSync:
         self._scans = ScanCache(self._clone.path, ledger)
         self._policy = Policy(self._site, self._store, at_start=ledger.head())
         self._branch = self._site.branch
+        # A work tree's HEAD moves with every checkout, which must not publish that branch.
+        is_work_tree = Path(self._site.repo, ".git").exists()
+        self._follows_head = not self._site.branch and not is_work_tree
         self._listing_reviewed = False
         self._reported: dict[str, Hold] | None = None
 
@@ -89,14 +93,23 @@ class SiteSync:
         disclosure = self._policy.disclosure(public=public)
         listing = (public, disclosure.id if disclosure else None)
         self._narrow(*listing)
-        if not self._fetch(deliveries, poll):
-            return
+        try:
+            if self._fetch(deliveries, poll):
+                self._release(Repository(self._clone.path), deliveries, listing)
+        except RemoteError:
+            # Narrower globs must take pages down even while the forge is out of reach.
+            if (live := self._writer.state.live) and live.policy != self._policy.id:
+                with suppress(DamagedCloneError):
+                    self._release(Repository(self._clone.path, live.commit), [], listing)
+            raise
 
-        repository = Repository(self._clone.path)
+    def _release(
+        self, repository: Repository, deliveries: list[Delivery], listing: tuple[bool, str | None]
+    ) -> None:
         release = Release(self._site, self._policy, self._store, self._writer, repository)
         state = self._writer.state
         if not self._listing_reviewed or listing != (state.public, state.disclosure):
-            release.review_listing(public=public)
+            release.review_listing(public=listing[0])
             self._listing_reviewed = True
         last = self._scans.load(self._policy.id)
         scan = release.publish(last, [d for d in deliveries if d.branch == self._branch])
@@ -119,7 +132,7 @@ class SiteSync:
     def _fetch(self, deliveries: list[Delivery], poll: bool) -> bool:
         """False while the repository awaits its first commit."""
         surprised = any(delivery.branch != self._branch for delivery in deliveries)
-        if not self._site.branch and (poll or surprised or not self._branch):
+        if not self._branch or (self._follows_head and (poll or surprised)):
             # Keeping a deleted branch's name lets the error name it.
             self._branch = self._remote.default_branch() or self._branch
         try:

@@ -1,11 +1,11 @@
 """From a forge's headers and body to a push, by that forge's own rules."""
 
+import binascii
 import hmac
 import json
 import re
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import parse_qs
 from uuid import uuid4
 
 from pydantic import BaseModel, Field, ValidationError
@@ -13,7 +13,6 @@ from pydantic import BaseModel, Field, ValidationError
 from glasslog.models import CommitId, Delivery
 
 _FORM = "application/x-www-form-urlencoded"
-_MAX_FORM_FIELDS = 8
 
 
 class BadSignatureError(Exception):
@@ -101,12 +100,11 @@ def _check(signature: str, signed: bytes, secret: str) -> None:
 
 
 def _form_payload(body: bytes) -> bytes | None:
-    try:
-        # Latin-1 maps bytes to characters one to one, so the signed bytes come back exactly.
-        form = parse_qs(body.decode("latin-1"), encoding="latin-1", max_num_fields=_MAX_FORM_FIELDS)
-    except ValueError:
+    if not (field := re.search(rb"(?:^|&)payload=([^&]*)", body)):
         return None
-    return form["payload"][0].encode("latin-1") if "payload" in form else None
+    # Anyone can make us decode this, and `parse_qs` needs 80 times its size in memory. With `=`
+    # for `%`, it is quoted-printable, which is decoded in C.
+    return binascii.a2b_qp(field[1].replace(b"=", b"%3D").translate(bytes.maketrans(b"+%", b" =")))
 
 
 def _parse(payload: bytes) -> dict[str, Any]:

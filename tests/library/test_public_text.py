@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from glasslog_publisher.words import MAX_CHARS, public_text
+from glasslog.public_text import MAX_CHARS, public_text
 
 
 @pytest.mark.parametrize(
@@ -14,13 +14,16 @@ from glasslog_publisher.words import MAX_CHARS, public_text
         ("Merge branches 'a' and 'b' of /home/dana/my site", "Merge branches 'a' and 'b'"),
         ("Revert \"Merge branch 'a' of ../site\"", "Revert \"Merge branch 'a'\""),
         ("Merge /srv/git/site", "Merge"),
-        ("Thanks to <dana@example.test> for this", "Thanks to for this"),
-        ("From root@buildbox", "From"),
-        ("Ask 123@163.cn", "Ask"),
-        ("Clone git@host:acme/site.git now", "Clone now"),
-        ("Point at db.corp.internal:5432, then 10.0.0.7.", "Point at then"),
-        ("See [docs](https://wiki.test/x)", "See"),
-        ("Set API_KEY=abc and ghp_abcdefghijklmnop", "Set and"),
+        ("Thanks to <dana@example.test> for this", "Thanks to … for this"),
+        ("From root@buildbox", "From …"),
+        ("Ask 123@163.cn", "Ask …"),
+        ("Clone git@host:acme/site.git now", "Clone … now"),
+        ("Point at db.corp.internal:5432, then 10.0.0.7.", "Point at … then …"),
+        ("See [docs](https://wiki.test/x)", "See …"),
+        ("db.acme.se wiki.acme.rocks/page DB.ACME.COM 2001:db8::1", "… … … …"),
+        ("Merge branch 'git.acme.it/main'", "Merge branch …"),
+        ("dana@example.test", ""),
+        ("Set API_KEY=abc and ghp_abcdefghijklmnop", "Set … and …"),
         ("a\x1b[31m\u202eb", "a[31mb"),
     ],
 )
@@ -36,6 +39,7 @@ def test_private_words_are_left_out(text, shown):
         "Merge branch 'main' into dev",
         "Bump actions/checkout@v4 and react@18.2.0 to 1.2.3, thanks @dana",
         "Add 'Terms' of service",
+        "Add ASP.NET, Socket.IO, Node.js/Deno and logo@2x.png, e.g. index.en.md",
         "Fix main.py:12 and .gitignore at 10:30",
         "<script>alert(1)</script> & こんにちは",
     ],

@@ -1,0 +1,44 @@
+"""Refuses Markdown that is short, but would take very long to render or very much room."""
+
+import re
+from collections import Counter
+
+from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
+
+from glasslog.errors import LimitError
+
+MAX_BLOCK_TOKENS = 200_000
+MAX_LINK_CHARS = 2 * 2**20
+MAX_OPEN_TAGS = 256
+
+_TAG = re.compile(r"<(/?)([a-z][a-z0-9-]*)", re.IGNORECASE)
+_NEVER_NESTED = {"br", "hr", "img", "input", "source", "wbr", "col", "p", "path"}
+
+
+def count_blocks(state: StateBlock, *_: object) -> bool:
+    """A block rule that matches nothing. Short table rows are padded to the header's width."""
+    if len(state.tokens) > MAX_BLOCK_TOKENS:
+        raise LimitError
+    return False
+
+
+def check_links(tokens: list[Token]) -> None:
+    """A long reference is written out again at each use."""
+    parts = (part for token in tokens for part in token.children or ())
+    if sum(len(str(value)) for part in parts for value in part.attrs.values()) > MAX_LINK_CHARS:
+        raise LimitError
+
+
+def check_nesting(html: str) -> None:
+    """An HTML parser searches all open tags at each new one."""
+    opened: Counter[str] = Counter()
+    depth = 0
+    for tag in _TAG.finditer(html):
+        name = tag[2].lower()
+        step = -1 if tag[1] else 1
+        if name not in _NEVER_NESTED and opened[name] + step >= 0:
+            opened[name] += step
+            depth += step
+            if depth > MAX_OPEN_TAGS:
+                raise LimitError
