@@ -47,11 +47,14 @@ def git(
     patience: float = DEADLINE_SECONDS,
     output: IO[bytes] | None = None,
     on_progress: Callable[[str], None] | None = None,
+    as_user: bool = False,
 ) -> str:
     """Returns git's output, unless that goes to `output`. git is stopped once it has said nothing
-    for `patience` seconds, and in any case at the deadline."""
+    for `patience` seconds, and in any case at the deadline. `as_user` is for work in the user's
+    own checkout, which needs their credentials and filters."""
+    base = _as_user() if as_user else _isolated()
     with tempfile.TemporaryFile() as captured:
-        process = _start(arguments, env or {}, output or captured)
+        process = _start(arguments, {**base, **(env or {})}, output or captured)
         try:
             said = _listen(process, patience, on_progress)
         finally:
@@ -59,7 +62,7 @@ def git(
         if process.returncode:
             raise GitError(_without_progress(said) or f"git exited with {process.returncode}")
         captured.seek(0)
-        return captured.read().decode(errors="replace")
+        return os.fsdecode(captured.read())
 
 
 def stop_all() -> None:
@@ -70,15 +73,23 @@ def stop_all() -> None:
         process.wait()
 
 
+def _isolated() -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
+    return inherited | _ISOLATED
+
+
+def _as_user() -> dict[str, str]:
+    return {**os.environ, "GIT_TERMINAL_PROMPT": "0"}
+
+
 def _start(
     arguments: tuple[str | Path, ...], env: Mapping[str, str], output: IO[bytes]
 ) -> subprocess.Popen[bytes]:
-    inherited = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
     with _starting:
         try:
             process = subprocess.Popen(
                 ["git", *arguments],
-                env={**inherited, **_ISOLATED, **env},
+                env=env,
                 # Outside any repository, whose own config would otherwise apply.
                 cwd="/",
                 stdin=subprocess.DEVNULL,

@@ -16,6 +16,10 @@ class Globs:
         # pathspec's wildcards stop at a newline, which would let a name slip past an exclusion.
         return self._spec.match_file(path.replace("\n", "\0"))
 
+    def spell_out(self, folder: str) -> bool:
+        """Whether a pattern names this folder, rather than merely matching it."""
+        return any(fixed.startswith(f"{folder}/") for fixed in self._prefixes)
+
     def reach(self, folder: str) -> bool:
         """Whether anything below the folder could match."""
         inside = f"{folder}/"

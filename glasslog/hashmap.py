@@ -33,6 +33,10 @@ class HashMap:
     def items(self) -> Iterator[tuple[str, Json]]:
         return self._items(self._node(self.root))
 
+    def differences(self, other: "HashMap") -> Iterator[str]:
+        """The names whose values differ, at the cost of those."""
+        return self._differences(self.root, other.root)
+
     def updated(self, changes: Changes) -> "HashMap":
         """A copy with the changes applied. None removes a name."""
         return HashMap(self.objects, self._update(self.root, changes, 0)) if changes else self
@@ -44,6 +48,17 @@ class HashMap:
         yield from node.get("entries", {}).items()
         for shard in node.get("shards", {}).values():
             yield from self._items(self._node(shard))
+
+    def _differences(self, one: str | None, other: str | None) -> Iterator[str]:
+        if one == other:
+            return
+        ours, theirs = self._node(one), self._node(other)
+        if "shards" in ours and "shards" in theirs:
+            for digit in ours["shards"] | theirs["shards"]:
+                yield from self._differences(ours["shards"].get(digit), theirs["shards"].get(digit))
+        else:
+            ours, theirs = dict(self._items(ours)), dict(self._items(theirs))
+            yield from (name for name in ours | theirs if ours.get(name) != theirs.get(name))
 
     def _count(self, digest: str | None) -> int:
         node = self._node(digest)

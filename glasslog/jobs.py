@@ -4,10 +4,12 @@ from redis import Redis, RedisError
 from rq import Queue
 from rq.serializers import JSONSerializer
 
-from glasslog.cache import SiteCache
+from glasslog.cache import Flag, SiteCache, StepCache
 
 PUBLISHER_QUEUE = "glasslog-publisher"
+NARRATOR_QUEUE = "glasslog-narrator"
 SYNC = "glasslog.sync"
+NARRATE = "glasslog.narrate"
 
 _KEEP_SECONDS = 600
 
@@ -16,16 +18,22 @@ class Jobs:
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
         self._publisher = Queue(PUBLISHER_QUEUE, connection=redis, serializer=JSONSerializer)
+        self._narrator = Queue(NARRATOR_QUEUE, connection=redis, serializer=JSONSerializer)
 
     def request_sync(self, site: str) -> None:
-        # RQ's `unique` would also refuse while a sync runs, and so lose the push it missed.
-        cache = SiteCache(self._redis, site)
-        if not cache.raise_sync_flag():
-            return
-        try:
-            self._publisher.enqueue(
-                SYNC, site, ttl=_KEEP_SECONDS, result_ttl=0, failure_ttl=_KEEP_SECONDS
-            )
-        except RedisError:
-            cache.clear_sync_flag()
-            raise
+        _request(self._publisher, SYNC, site, SiteCache(self._redis, site).sync_flag)
+
+    def request_narration(self, site: str) -> None:
+        """The steps themselves are never a job's arguments, which RQ keeps when a job fails."""
+        _request(self._narrator, NARRATE, site, StepCache(self._redis, site).narrate_flag)
+
+
+def _request(queue: Queue, job: str, site: str, flag: Flag) -> None:
+    # RQ's `unique` would also refuse while the job runs, and so lose what it had just missed.
+    if not flag.set():
+        return
+    try:
+        queue.enqueue(job, site, ttl=_KEEP_SECONDS, result_ttl=0, failure_ttl=_KEEP_SECONDS)
+    except RedisError:
+        flag.clear()
+        raise

@@ -46,6 +46,15 @@ class Manifest:
             else:
                 yield from entry.files(f"{prefix}{name}/")
 
+    def changed_paths(self, other: "Manifest", prefix: str = "") -> Iterator[str]:
+        """Paths that are a file in one of the two, and not the same file in the other."""
+        nothing = Manifest(self.objects)
+        for name in self._names.differences(other._names):
+            if self.file(name) or other.file(name):
+                yield prefix + name
+            ours, theirs = self.folder(name) or nothing, other.folder(name) or nothing
+            yield from ours.changed_paths(theirs, f"{prefix}{name}/")
+
     def updated(self, changes: Mapping[str, File | None]) -> "Manifest":
         """A copy with the changes applied. None removes a file or a whole folder; changes below
         a removed folder fill it anew. A folder that ends up empty disappears."""

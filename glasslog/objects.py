@@ -38,7 +38,7 @@ class Objects:
         return self._unsaved.get(digest) or _read_cached(self._store, digest)[0]
 
     def put_tree(self, node: Json) -> str:
-        content, digest = _encode(node)
+        content, digest = encode(node)
         self._put(_spread("trees", digest), BytesIO(content))
         self._unsaved[digest] = node
         return digest
@@ -48,7 +48,7 @@ class Objects:
         return _read(self._store, _record_key(commit, digest), digest)[0]
 
     def put_record(self, commit: str, record: Json) -> str:
-        content, digest = _encode(record)
+        content, digest = encode(record)
         self._put(_record_key(commit, digest), BytesIO(content))
         return digest
 
@@ -66,7 +66,8 @@ def _record_key(commit: str, digest: str) -> str:
     return _spread("records", f"{commit}-{digest}")
 
 
-def _encode(value: Json) -> tuple[bytes, str]:
+def encode(value: Json) -> tuple[bytes, str]:
+    """The one way that a value is written, and the hash of that."""
     content = json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
     return content, hashlib.sha256(content).hexdigest()
 

@@ -30,7 +30,7 @@ log = structlog.get_logger()
 
 class Reader:
     def __init__(self, config: Config, name: str, redis: Redis) -> None:
-        store = open_store(config, name)
+        self.store = store = open_store(config, name)
         self.name = name
         self.site = config.sites[name]
         self.objects = Objects(store)

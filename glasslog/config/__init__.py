@@ -2,6 +2,6 @@
 
 from glasslog.config.loading import load_config
 from glasslog.config.roles import ROLES, Role, for_role
-from glasslog.config.schema import Agent, Config, Site
+from glasslog.config.schema import Agent, Config, LanguageModel, Site
 
-__all__ = ["ROLES", "Agent", "Config", "Role", "Site", "for_role", "load_config"]
+__all__ = ["ROLES", "Agent", "Config", "LanguageModel", "Role", "Site", "for_role", "load_config"]

@@ -6,9 +6,9 @@ from typing import Any, Literal, TypeVar, get_args
 from pydantic import SecretStr
 
 from glasslog.config.loading import config_error
-from glasslog.config.schema import Agent, Config, Operator, Section, Site
+from glasslog.config.schema import Agent, Config, LanguageModel, Operator, Section, Site
 
-Role = Literal["webhook", "publisher", "feed"]
+Role = Literal["webhook", "publisher", "narrator", "feed"]
 ROLES: tuple[Role, ...] = get_args(Role)
 
 _HOLDERS: dict[type[Section], dict[str, tuple[Role, ...]]] = {
@@ -19,7 +19,8 @@ _HOLDERS: dict[type[Section], dict[str, tuple[Role, ...]]] = {
         "known_hosts": ("publisher",),
         "webhook_secret": ("webhook",),
     },
-    Agent: {"token": ()},
+    Agent: {"token": ("webhook",)},
+    LanguageModel: {"api_key": ("narrator",)},
     Operator: {"token": ()},
 }
 
@@ -50,6 +51,8 @@ def _narrow(section: S, role: Role, prefix: str, problems: list[str]) -> S:
                 problems.append(f"{prefix}{name}_file: cannot use {file}: {reason}")
     if isinstance(section, Site) and section.address.login and role != "publisher":
         update["repo"] = section.address.url
+    if isinstance(section, Config) and section.model:
+        update["model"] = _narrow(section.model, role, "model.", problems)
     for table in ("sites", "agents", "operators"):
         if members := getattr(section, table, None):
             update[table] = {

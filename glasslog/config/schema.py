@@ -58,6 +58,11 @@ Host = Annotated[
     _tidied(lambda host: host.lower().removesuffix(".").encode("idna").decode()),
     _matching(rf"{_LABEL}(\.{_LABEL})*", "a host name (write it without scheme, port or path)"),
 ]
+HostPattern = Annotated[
+    str,
+    _tidied(lambda host: host.lower().removesuffix(".")),
+    _matching(r"(\*\.)?[\w-]+(\.[\w-]+)*", "a host name, such as 'crm.example.com'"),
+]
 Branch = Annotated[
     str,
     _tidied(lambda branch: branch.removeprefix("refs/heads/")),
@@ -100,6 +105,14 @@ class Agent(Section):
     accounts: list[str] = []
     authors: list[str] | None = None
     tags: dict[Tag, Colour] = {}
+    max_steps_per_minute: int = Field(default=30_000, gt=0)
+
+
+class LanguageModel(Section):
+    url: str = Field(pattern=r"^https?://[^\s@?#]+$")
+    name: str
+    api_key: Secret | None = None
+    api_key_file: LocalPath | None = None
 
 
 class Site(Section):
@@ -121,7 +134,7 @@ class Site(Section):
     disclose: list[Glob] | None = None
     poll_seconds: float = Field(default=60, gt=0, le=86_400)
     fetch_timeout_seconds: float = Field(default=60, gt=0, le=3_600)
-    labels: dict[str, str] = {}
+    labels: dict[HostPattern, Annotated[str, Field(min_length=1)]] = {}
     agents: dict[str, Agent] = {}
 
     @field_validator("repo")
@@ -144,6 +157,7 @@ class Config(Section):
     signing_key: Secret | None = None
     signing_key_file: LocalPath | None = None
     sites: dict[SiteName, Site] = Field(default={}, validate_default=True)
+    model: LanguageModel | None = None
     operators: dict[str, Operator] = {}
 
     @field_validator("store", mode="before")

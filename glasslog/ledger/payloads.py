@@ -46,3 +46,12 @@ class Listing(Payload):
     public: bool
     disclosure: Digest | None
     records: Digest | None
+
+
+class Run(Payload):
+    kind = "run"
+
+    run: int
+    steps: int
+    digest: Digest
+    disclosed_digest: Digest

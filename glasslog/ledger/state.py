@@ -3,7 +3,7 @@
 from typing import Any
 
 from glasslog.ledger.entry import NO_ENTRY, Entry
-from glasslog.ledger.payloads import Key, Listing, Push, Version
+from glasslog.ledger.payloads import Key, Listing, Push, Run, Version
 from glasslog.models import Model
 
 
@@ -15,6 +15,9 @@ class State(Model):
     records: str | None = None
     public: bool = False
     disclosure: str | None = None
+    last_run: int = 0
+    unrecorded_runs: tuple[int, ...] = ()
+    """Those before `last_run` that had not ended when it did."""
 
     @property
     def version(self) -> int:
@@ -32,4 +35,9 @@ class State(Model):
                 update["records"] = Push.model_validate(entry.payload).records
             case Listing.kind:
                 update |= Listing.model_validate(entry.payload).model_dump(exclude={"version"})
+            case Run.kind:
+                run = Run.model_validate(entry.payload).run
+                waiting = (*self.unrecorded_runs, *range(self.last_run + 1, run))
+                update["unrecorded_runs"] = tuple(other for other in waiting if other != run)
+                update["last_run"] = max(self.last_run, run)
         return self.model_copy(update=update)

@@ -19,7 +19,10 @@ class Store(Protocol):
         """Writes durably, unless the key exists. Of racing writers, exactly one gets True."""
 
     def replace(self, key: str, content: bytes) -> None:
-        """Writes an object that can be rebuilt: a crash may lose or damage it."""
+        """Writes durably. A reader sees the old content or the new, never a mixture."""
+
+    def delete(self, key: str) -> None:
+        """Does nothing if the key is absent."""
 
     def batch(self) -> AbstractContextManager[Batch]:
         """Collects writes, all of which are durable once the block ends without an error."""

@@ -32,7 +32,6 @@ class FolderStore:
     def create(self, key: str, content: bytes) -> bool:
         target = self._root / key
         with self._staged(content) as staged:
-            _flush([staged])
             _make_folder(target.parent)
             try:
                 # Unlike a rename, a link refuses to replace.
@@ -43,9 +42,14 @@ class FolderStore:
         return True
 
     def replace(self, key: str, content: bytes) -> None:
+        target = self._root / key
         with self._staged(content) as staged:
-            _make_folder((self._root / key).parent)
-            staged.replace(self._root / key)
+            _make_folder(target.parent)
+            staged.replace(target)
+        _flush([target.parent])
+
+    def delete(self, key: str) -> None:
+        (self._root / key).unlink(missing_ok=True)
 
     @contextmanager
     def batch(self) -> Iterator["_FolderBatch"]:
@@ -66,6 +70,7 @@ class FolderStore:
         path = self._scratch_path()
         try:
             path.write_bytes(content)
+            _flush([path])
             yield path
         finally:
             path.unlink(missing_ok=True)

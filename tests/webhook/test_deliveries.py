@@ -9,7 +9,8 @@ from rq import Queue
 from glasslog.cache import SiteCache
 from glasslog.config import Config
 from glasslog.jobs import PUBLISHER_QUEUE
-from glasslog_webhook.app import MAX_DELIVERY_BYTES, create_app
+from glasslog_webhook.app import create_app
+from glasslog_webhook.delivery_routes import MAX_DELIVERY_BYTES
 from tests.rigs.deliveries import SECRET, ZERO, github_headers, push_body, sign
 
 RECORDINGS = sorted((Path(__file__).parents[1] / "data" / "gitea-deliveries").iterdir())

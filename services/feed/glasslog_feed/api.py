@@ -7,11 +7,26 @@ from werkzeug.exceptions import BadRequest
 
 from glasslog_feed.responses import revalidated
 
+PAGE_LENGTH = 50
+_NUMBER = re.compile(r"[0-9]{1,16}")
+
+
+def newest_first(newest: int) -> tuple[range, str | None]:
+    """The page that `?cursor=` asks for, of things numbered from 1, and the next page's cursor."""
+    first = min(number_argument("cursor", newest), newest)
+    older = max(first - PAGE_LENGTH, 0)
+    return range(first, older, -1), str(older) if older else None
+
+
+def number_in_path(text: str) -> int:
+    """0, which nothing has, for text that is no number."""
+    return int(text) if _NUMBER.fullmatch(text) else 0
+
 
 def number_argument(name: str, default: int) -> int:
     if (text := request.args.get(name)) is None:
         return default
-    if not re.fullmatch(r"[0-9]{1,16}", text):
+    if not _NUMBER.fullmatch(text):
         raise BadRequest(f"`{name}` must be a whole number.")
     return int(text)
 

@@ -10,7 +10,8 @@ from glasslog.config import Config
 from glasslog.errors import StoreError
 from glasslog.reader import Reader
 from glasslog.web import create_service, problem
-from glasslog_feed import history_routes, ledger_routes, site_routes
+from glasslog_feed import activity_routes, history_routes, ledger_routes, site_routes
+from glasslog_feed.activity import Activity
 from glasslog_feed.api import open_to_any_origin
 from glasslog_feed.hosts import Hosts
 
@@ -30,6 +31,7 @@ def create_app(config: Config) -> Flask:
     # The store can answer in its place, so Redis is not worth waiting for.
     redis = connect(config, timeout=0.25)
     readers = {name: Reader(config, name, redis) for name in config.sites}
+    activities = {name: Activity(reader, redis) for name, reader in readers.items()}
     hosts = Hosts(config)
 
     def check_ready() -> None:
@@ -43,6 +45,7 @@ def create_app(config: Config) -> Flask:
     api = Blueprint("api", __name__)
     api.after_request(open_to_any_origin)
     api.register_blueprint(history_routes.routes)
+    api.register_blueprint(activity_routes.routes)
     api.register_blueprint(ledger_routes.routes)
     app.register_blueprint(api)
     app.register_blueprint(site_routes.routes)
@@ -53,7 +56,7 @@ def create_app(config: Config) -> Flask:
         if request.blueprint:
             if (name := hosts.site_for(request.headers.get("Host", ""))) is None:
                 return Response("no app for host", 404, mimetype="text/plain")
-            g.view = readers[name].view()
+            g.view, g.activity = readers[name].view(), activities[name]
         return None
 
     @app.after_request

@@ -4,14 +4,11 @@ from flask import Blueprint, Response, g, jsonify
 from werkzeug.exceptions import NotFound
 
 from glasslog.changes import outline_of
-from glasslog.config import Site
 from glasslog.ledger.entry import Entry
 from glasslog.ledger.payloads import Version
 from glasslog.objects import Json
 from glasslog.reader import View
-from glasslog_feed.api import number_argument
-
-VERSIONS_PER_PAGE = 50
+from glasslog_feed.api import newest_first, number_in_path
 
 routes = Blueprint("history", __name__)
 
@@ -19,24 +16,22 @@ routes = Blueprint("history", __name__)
 @routes.get("/_changes")
 def changes() -> Response:
     view: View = g.view
-    return jsonify(changes=view.feed(), agent=_agent_status(view.site), version=view.state.version)
+    agent = g.activity.scene().status(view)
+    return jsonify(changes=view.feed(), agent=agent, version=view.state.version)
 
 
 @routes.get("/_versions")
 def versions() -> Response:
     view: View = g.view
-    newest = min(number_argument("cursor", view.state.version), view.state.version)
-    older = max(newest - VERSIONS_PER_PAGE, 0)
-    entries = view.ledger.versions(view.state, range(newest, older, -1))
-    return jsonify(
-        versions=[_summary(view, entry) for entry in entries], next=str(older) if older else None
-    )
+    numbers, cursor = newest_first(view.state.version)
+    entries = view.ledger.versions(view.state, numbers)
+    return jsonify(versions=[_summary(view, entry) for entry in entries], next=cursor)
 
 
 @routes.get("/_versions/<anything:number>")
 def version(number: str) -> Response:
     view: View = g.view
-    if not (number.isdecimal() and len(number) < 16 and 1 <= int(number) <= view.state.version):
+    if not 1 <= number_in_path(number) <= view.state.version:
         raise NotFound("There is no such version.")
     (entry,) = view.ledger.versions(view.state, [int(number)])
     added = outline_of(Version.model_validate(entry.payload), view.objects).added
@@ -51,18 +46,4 @@ def _summary(view: View, entry: Entry) -> Json:
         "message": view.changes.of(made.commit)["msg"],
         "ts": entry.ts,
         "rewrote": made.rewrote,
-    }
-
-
-def _agent_status(site: Site) -> Json | None:
-    """No service takes agents' reports, so a configured agent is one that has never reported."""
-    if not site.agents:
-        return None
-    return {
-        "agent": next(iter(site.agents)),
-        "active": False,
-        "running": False,
-        "last_run": None,
-        "next_run": None,
-        "interval_ms": None,
     }

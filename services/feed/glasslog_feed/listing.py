@@ -14,8 +14,8 @@ from cachetools import LRUCache, cached
 from glasslog import pages
 from glasslog.manifest import File, Manifest
 from glasslog.objects import Objects
+from glasslog.urls import UrlSpace, join
 from glasslog_feed.markdown import opening_heading
-from glasslog_feed.urls import UrlSpace, join
 
 PAGE_LENGTH = 200
 INTRODUCTION = "_index.md"

@@ -9,10 +9,10 @@ from werkzeug.exceptions import NotFound
 
 from glasslog import pages
 from glasslog.reader import View
+from glasslog.urls import Found, UrlSpace, join
 from glasslog_feed import listing, markdown
 from glasslog_feed.media_types import inert_media_type, media_type
 from glasslog_feed.responses import file_response, html_response, page_response
-from glasslog_feed.urls import Found, UrlSpace, join
 
 routes = Blueprint("site", __name__)
 

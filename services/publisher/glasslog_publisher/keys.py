@@ -40,7 +40,7 @@ def _generate(file: Path, config: Config) -> None:
         serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )
     create_secret_file(file, pem)
-    log.info("made a signing key; back it up", file=str(file))
+    log.info("made a signing key", file=str(file))
 
 
 def _parse(pem: str, source: str) -> Signer:

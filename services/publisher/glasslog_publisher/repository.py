@@ -118,6 +118,13 @@ class Repository:
         ]
 
     @_reading()
+    def file(self, commit: str | None, path: str) -> Oid | None:
+        tree = self.commit(commit).tree if commit else None
+        if tree is None or path not in tree or not stat.S_ISREG(tree[path].filemode):
+            return None
+        return tree[path].id
+
+    @_reading()
     def size(self, blob: Oid) -> int:
         return self._git.odb.read_header(blob)[1]
 

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from dateutil import parser as dates
 
 from glasslog import pages
+from glasslog.steps.raw import STEPS_FILE
 from glasslog_publisher import limits
 
 RULES_VERSION = 1
@@ -16,7 +17,7 @@ RULES_VERSION = 1
 
 _PRIVATE_NAMES = {
     "thumbs.db": "is a Windows thumbnail cache",
-    "_steps.jsonl": "holds agents' raw steps",
+    STEPS_FILE: "holds agents' raw steps",
     "glasslog.toml": "may hold secrets",
 }
 _LFS_POINTERS = (b"version https://git-lfs.github.com/spec/", b"version https://hawser.github.com/")

@@ -16,6 +16,7 @@ from glasslog.ledger.payloads import Listing
 from glasslog.models import Delivery
 from glasslog.objects import Objects
 from glasslog.store import open_store
+from glasslog_publisher.agents.liaison import Liaison
 from glasslog_publisher.clone import Clone, DamagedCloneError, MissingBranchError
 from glasslog_publisher.policy import Policy
 from glasslog_publisher.release import Release
@@ -42,6 +43,7 @@ class SiteSync:
         self._writer = LedgerWriter(name, ledger, signer, self._cache)
         self._scans = ScanCache(self._clone.path, ledger)
         self._policy = Policy(self._site, self._store, at_start=ledger.head())
+        self._liaison = Liaison(name, self._site, self._store, redis)
         self._branch = self._site.branch
         # A work tree's HEAD moves with every checkout, which must not publish that branch.
         is_work_tree = Path(self._site.repo, ".git").exists()
@@ -54,7 +56,7 @@ class SiteSync:
         deliveries = []
         with suppress(RedisError):
             # Cleared before fetching, so that a push from now on asks for another sync.
-            self._cache.clear_sync_flag()
+            self._cache.sync_flag.clear()
             deliveries = self._cache.deliveries()
         with self._clone.locked():
             try:
@@ -93,6 +95,7 @@ class SiteSync:
         disclosure = self._policy.disclosure(public=public)
         listing = (public, disclosure.id if disclosure else None)
         self._narrow(*listing)
+        self._liaison.record_finished_runs(self._writer)
         try:
             if self._fetch(deliveries, poll):
                 self._release(Repository(self._clone.path), deliveries, listing)
@@ -117,6 +120,10 @@ class SiteSync:
         if scan != last:
             self._scans.save(scan, self._policy.id, self._writer.state)
         self._report(scan.held)
+        state = self._writer.state
+        if self._site.agents and state.live and state.live.commit == repository.tip:
+            disclosure = self._policy.disclosure(public=state.public)
+            self._liaison.brief_narrator(repository, state, disclosure)
 
     def _narrow(self, public: bool, disclosure: str | None) -> None:
         """Hides at once what is no longer disclosed: a repository gone private may not fetch."""

@@ -1,33 +1,19 @@
-"""`POST /hooks/<site>`: check, record, enqueue, answer."""
+"""The webhook service: takes forges' deliveries and agents' steps, and queues them."""
 
-import structlog
-from flask import Flask, Response, jsonify, request
+from flask import Flask
 from redis import RedisError
-from werkzeug.exceptions import (
-    BadRequest,
-    HTTPException,
-    NotFound,
-    RequestEntityTooLarge,
-    ServiceUnavailable,
-    Unauthorized,
-)
+from werkzeug.exceptions import ServiceUnavailable
 
-from glasslog.cache import SiteCache, connect
-from glasslog.config import Config, Site
-from glasslog.jobs import Jobs
-from glasslog.models import Delivery
+from glasslog.cache import connect
+from glasslog.config import Config
 from glasslog.web import create_service
-from glasslog_webhook.deliveries import BadSignatureError, MalformedError, read_delivery
-
-MAX_DELIVERY_BYTES = 25 * 2**20
-
-log = structlog.get_logger()
+from glasslog_webhook.agent_routes import agent_routes
+from glasslog_webhook.delivery_routes import delivery_routes
 
 
 def create_app(config: Config) -> Flask:
     # Two tries must fit into the 5 s that Gitea waits.
     redis = connect(config, timeout=2)
-    jobs = Jobs(redis)
 
     def check_ready() -> None:
         try:
@@ -36,45 +22,6 @@ def create_app(config: Config) -> Flask:
             raise ServiceUnavailable("Redis cannot be reached.") from None
 
     app = create_service(__name__, check_ready)
-    # One more, since a chunked body is cut off at this length rather than refused.
-    app.config["MAX_CONTENT_LENGTH"] = MAX_DELIVERY_BYTES + 1
-
-    @app.post("/hooks/<name>", strict_slashes=False)
-    def receive(name: str) -> tuple[Response, int]:
-        if name not in config.sites:
-            raise NotFound("There is no such site. The address must end in /hooks/SITE.")
-        try:
-            delivery = _read_request(config.sites[name])
-        except HTTPException as refusal:
-            log.warning("delivery refused", site=name, reason=refusal.description)
-            raise
-        if delivery is None:
-            return jsonify(result="ignored", detail="Not a push to the published branch."), 200
-        try:
-            SiteCache(redis, name).add_delivery(delivery)
-            jobs.request_sync(name)
-        except RedisError as error:
-            log.error("delivery not queued", site=name, delivery=delivery.id, error=str(error))
-            raise ServiceUnavailable(
-                "The delivery could not be queued in Redis. The next poll will publish the push."
-            ) from None
-        log.info("delivery queued", site=name, delivery=delivery.id)
-        return jsonify(result="queued", delivery=delivery.id), 202
-
+    app.register_blueprint(delivery_routes(config, redis))
+    app.register_blueprint(agent_routes(config, redis))
     return app
-
-
-def _read_request(site: Site) -> Delivery | None:
-    if (request.content_length or 0) > MAX_DELIVERY_BYTES or (
-        len(body := request.get_data()) > MAX_DELIVERY_BYTES
-    ):
-        raise RequestEntityTooLarge("The delivery is over 25 MB. The next poll publishes the push.")
-    if not site.webhook_secret:
-        raise Unauthorized("This site has no `webhook_secret`, so it refuses deliveries. Set one.")
-    headers = {name.lower(): value for name, value in request.headers}
-    try:
-        return read_delivery(headers, body, site.webhook_secret.get_secret_value(), site.branch)
-    except BadSignatureError as error:
-        raise Unauthorized(str(error)) from None
-    except MalformedError as error:
-        raise BadRequest(str(error)) from None

@@ -1,47 +1,24 @@
-"""Every Redis key but RQ's own. Any of them may vanish at any time."""
+"""A site's rendered feed, and its waiting deliveries."""
 
 import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from redis import Redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
-from glasslog.config import Config
-from glasslog.errors import ConfigError
+from glasslog.cache.flag import Flag
 from glasslog.ledger.state import State
 from glasslog.models import Delivery
 from glasslog.objects import Json
 
 MAX_WAITING_DELIVERIES = 10_000
 _DELIVERY_SECONDS = 7 * 24 * 3600
-# Bounds how long a flag whose job was lost can swallow further requests.
-_SYNC_FLAG_SECONDS = 10
 
 _SET_UNLESS_OLDER = """
 if tonumber(ARGV[1]) >= tonumber(redis.call('HGET', KEYS[1], 'seq') or 0) then
     redis.call('HSET', KEYS[1], 'seq', ARGV[1], 'hash', ARGV[2], 'changes', ARGV[3])
 end
 """
-
-
-def connect(config: Config, timeout: float = 2) -> Redis:
-    if not config.redis_url:
-        raise ConfigError("Set `redis_url`: only `glasslog serve` starts a Redis of its own.")
-    try:
-        return Redis.from_url(
-            config.redis_url.get_secret_value(),
-            socket_timeout=timeout,
-            socket_connect_timeout=timeout,
-            # One immediate retry replaces a connection that a restart of Redis closed.
-            retry=Retry(NoBackoff(), 1),
-            protocol=2,
-        )
-    except ValueError:
-        raise ConfigError(
-            "`redis_url` must look like redis://HOST:PORT, rediss://HOST:PORT or unix:///PATH."
-        ) from None
 
 
 class Head(NamedTuple):
@@ -54,7 +31,7 @@ class SiteCache:
         self._redis: Any = redis
         self._live = f"glasslog:public:{site}:live"
         self._deliveries = f"glasslog:private:{site}:deliveries"
-        self._sync_flag = f"glasslog:private:{site}:sync"
+        self.sync_flag = Flag(redis, site, "sync")
 
     def head(self) -> Head | None:
         """The newest ledger entry that Redis has seen."""
@@ -65,6 +42,10 @@ class SiteCache:
         """The rendered feed, if it is that of exactly this state."""
         digest, changes = self._redis.hmget(self._live, "hash", "changes")
         return json.loads(changes) if changes and digest == state.hash.encode() else None
+
+    def listed_commits(self) -> list[str]:
+        changes = self._redis.hget(self._live, "changes")
+        return [change["commit"] for change in json.loads(changes or "[]")]
 
     def set_feed(self, state: State, changes: list[Json]) -> None:
         arguments = (state.seq, state.hash, json.dumps(changes))
@@ -90,10 +71,3 @@ class SiteCache:
         for delivery in deliveries:
             pipeline.lrem(self._deliveries, 1, delivery.model_dump_json())
         pipeline.execute()
-
-    def raise_sync_flag(self) -> bool:
-        """False if a sync is already asked for and has not begun to fetch."""
-        return bool(self._redis.set(self._sync_flag, 1, nx=True, ex=_SYNC_FLAG_SECONDS))
-
-    def clear_sync_flag(self) -> None:
-        self._redis.delete(self._sync_flag)

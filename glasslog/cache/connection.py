@@ -1,0 +1,26 @@
+"""A Redis client that fails quickly: every caller has a way to do without."""
+
+from redis import Redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from glasslog.config import Config
+from glasslog.errors import ConfigError
+
+
+def connect(config: Config, timeout: float = 2) -> Redis:
+    if not config.redis_url:
+        raise ConfigError("Set `redis_url`: only `glasslog serve` starts a Redis of its own.")
+    try:
+        return Redis.from_url(
+            config.redis_url.get_secret_value(),
+            socket_timeout=timeout,
+            socket_connect_timeout=timeout,
+            # One immediate retry replaces a connection that a restart of Redis closed.
+            retry=Retry(NoBackoff(), 1),
+            protocol=2,
+        )
+    except ValueError:
+        raise ConfigError(
+            "`redis_url` must look like redis://HOST:PORT, rediss://HOST:PORT or unix:///PATH."
+        ) from None

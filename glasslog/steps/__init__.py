@@ -1,0 +1,1 @@
+"""What agents did: as they report it, and as the public sees it."""

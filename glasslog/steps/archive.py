@@ -1,0 +1,101 @@
+"""Labelled steps in the store, under `steps/`: a summary and a list of steps for each run."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from pydantic import ValidationError
+
+from glasslog.models import Model
+from glasslog.objects import Json
+from glasslog.steps.narration import Narration, Step, folded
+from glasslog.store import Store
+
+_CHECKPOINT = "steps/narration.json"
+
+
+class RunSummary(Model):
+    id: int
+    agent: str
+    started: int
+    ended: int | None = None
+
+    def shown(self) -> Json:
+        return self.model_dump() | {"id": str(self.id)}
+
+
+class Run(Model):
+    summary: RunSummary
+    steps: list[Step]
+
+    def shown(self, disclosure: str | None) -> Json:
+        """Either all disclosed names or none, since the ledger has a digest of just those two."""
+        if any(step.disclosure not in (None, disclosure) for step in self.steps):
+            disclosure = None
+        return self.summary.shown() | {"steps": [step.shown(disclosure) for step in self.steps]}
+
+    @property
+    def disclosure(self) -> str | None:
+        return next((step.disclosure for step in self.steps if step.disclosure), None)
+
+
+class Archive:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def checkpoint(self) -> Narration:
+        with suppress(ValidationError):
+            return Narration.model_validate_json(self._store.get(_CHECKPOINT) or b"")
+        return Narration()
+
+    def save_checkpoint(self, narration: Narration) -> None:
+        self._store.replace(_CHECKPOINT, narration.model_dump_json().encode())
+
+    def summary(self, run: int) -> RunSummary | None:
+        text = self._store.get(_key(run, "summary.json"))
+        return RunSummary.model_validate_json(text) if text else None
+
+    def run(self, run: int, unsaved: Iterable[Step] = ()) -> Run | None:
+        # Open steps first: they are deleted only once the finished run exists.
+        lines = (self._store.get(_key(run, "open.jsonl")) or b"").splitlines()
+        if finished := self._store.get(_key(run, "finished.json")):
+            return Run.model_validate_json(finished)
+        if (summary := self.summary(run)) is None:
+            return None
+        steps = [*map(Step.model_validate_json, lines), *(s for s in unsaved if s.run == run)]
+        return Run(summary=summary, steps=folded(steps))
+
+    def start(self, after: int, agent: str, started: int) -> int:
+        """Takes the next free number. Runs in the way were lost track of, and are ended."""
+        run = after + 1
+        while True:
+            summary = RunSummary(id=run, agent=agent, started=started).model_dump_json()
+            self._store.create(_key(run, "summary.json"), summary.encode())
+            # Also when a turn that failed has left this very run behind.
+            if (found := self.summary(run)) and (found.agent, found.started) == (agent, started):
+                return run
+            self.finish(run)
+            run += 1
+
+    def add(self, run: int, steps: Iterable[Step]) -> None:
+        key = _key(run, "open.jsonl")
+        lines = "".join(f"{step.model_dump_json()}\n" for step in steps)
+        self._store.replace(key, (self._store.get(key) or b"") + lines.encode())
+
+    def finish(self, number: int, ended: int = 0) -> None:
+        run = self.run(number)
+        if run and run.summary.ended is None:
+            times = [run.summary.started, *(step.ts for step in run.steps)]
+            span = {"started": min(times), "ended": max(ended, *times)}
+            steps = [step.closed() for step in run.steps]
+            run = Run(summary=run.summary.model_copy(update=span), steps=steps)
+            # Never replaced, since its digest goes into the ledger.
+            self._store.create(_key(number, "finished.json"), run.model_dump_json().encode())
+            run = self.run(number)
+        if run:
+            summary = run.summary.model_dump_json().encode()
+            self._store.replace(_key(number, "summary.json"), summary)
+            self._store.delete(_key(number, "open.jsonl"))
+
+
+def _key(run: int, part: str) -> str:
+    return f"steps/{run:09}.{part}"

@@ -1,0 +1,112 @@
+"""Labelled steps, and what a site's agents are doing now. All of this is fit for the public."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from pydantic import BaseModel
+
+from glasslog.models import Model
+from glasslog.objects import Json
+from glasslog.steps.raw import Status
+
+MAX_TARGET_CHARS = 120
+SILENCE_SECONDS = 15 * 60
+TAIL_LENGTH = 8
+WIRE_LENGTH = 10
+
+Kind = Literal["read", "edit", "run", "search", "fetch", "other"]
+_PROGRESS = {None: 0, "running": 0, "waiting": 1, "done": 2, "failed": 2}
+
+
+class Label(Model):
+    target: str
+    about: Literal["file", "draft", "command", "page", "label"] = "label"
+    path: str | None = None
+    """The public file or folder that the target names, if any."""
+
+
+class Step(Model):
+    run: int
+    n: int
+    ts: int
+    agent: str
+    tool: str
+    kind: Kind
+    status: Status | None = None
+    duration_ms: int | None = None
+    label: Label
+    disclosed_label: Label | None = None
+    """Names more, and so is shown only while `disclosure` is the site's."""
+    disclosure: str | None = None
+
+    def shown(self, disclosure: str | None) -> Json:
+        label = (self.disclosure == disclosure and self.disclosed_label) or self.label
+        fields = self.model_dump(exclude={"label", "disclosed_label", "disclosure"})
+        return fields | label.model_dump() | {"run": str(self.run)}
+
+    def advanced_by(self, later: "Step") -> "Step":
+        """Reports of one step can overtake each other, so its status only moves forward."""
+        if _PROGRESS[later.status] <= _PROGRESS[self.status]:
+            return self
+        return self.model_copy(update={"status": later.status, "duration_ms": later.duration_ms})
+
+    def closed(self) -> "Step":
+        """A denied or interrupted call is never reported as over."""
+        unfinished = self.status in ("running", "waiting")
+        return self.model_copy(update={"status": None}) if unfinished else self
+
+
+def folded(reports: Iterable[Step]) -> list[Step]:
+    """One run's steps, oldest first, each once."""
+    steps: dict[int, Step] = {}
+    for step in reports:
+        steps[step.n] = steps[step.n].advanced_by(step) if step.n in steps else step
+    return sorted(steps.values(), key=lambda step: (step.ts, step.n))
+
+
+class OpenRun(BaseModel):
+    id: int
+    agent: str
+    key: str | None
+    """A hash of the agent's own name for the run."""
+    past: bool
+    """Made of steps that came late. It says nothing about what the agent does now."""
+    last: float
+    heard: float
+    steps: int = 0
+
+    def is_running(self, now: float) -> bool:
+        return not self.past and now - self.last < SILENCE_SECONDS
+
+
+class AgentState(BaseModel):
+    steps: list[Step] = []
+    acted: tuple[int, int] = (0, 0)
+    """Its last action's time, and order of arrival."""
+    stopped: float = 0
+    last_run: int | None = None
+    next_run: int | None = None
+    interval_ms: int | None = None
+
+
+class Narration(BaseModel):
+    agents: dict[str, AgentState] = {}
+    wire: list[Step] = []
+    runs: list[OpenRun] = []
+    last_run: int = 0
+    actions: int = 0
+    unsaved_since: float | None = None
+
+    def current_run(self, agent: str, now: float) -> OpenRun | None:
+        running = (run for run in self.runs if run.agent == agent and run.is_running(now))
+        return max(running, key=lambda run: (run.heard, run.id), default=None)
+
+
+class Caption(Model):
+    """A model's line about an agent's steps."""
+
+    text: str
+    run: int
+    n: int
+    """With `run`, the newest step that the model saw."""
+    disclosure: str | None

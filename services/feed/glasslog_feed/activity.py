@@ -1,0 +1,123 @@
+"""What a site's agents are doing, as the public sees it."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from threading import Lock
+
+from redis import Redis, RedisError
+
+from glasslog.cache import StepCache
+from glasslog.cache.steps import WATCHING_SECONDS
+from glasslog.objects import Json
+from glasslog.reader import Reader, View
+from glasslog.steps import captions
+from glasslog.steps.archive import Archive, Run
+from glasslog.steps.context import load_context
+from glasslog.steps.narration import AgentState, Caption, Narration
+
+CACHE_SECONDS = 0.1
+_CACHE_SECONDS_WITHOUT_REDIS = 2
+_STEPS_PER_AGENT = 5
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The narration at one moment."""
+
+    narration: Narration
+    written: dict[str, Caption]
+    daydream: str | None
+
+    def status(self, view: View) -> Json | None:
+        if (name := self._acted_last(view)) is None:
+            return None
+        agent = self._agent(name)
+        return {
+            "agent": name,
+            "active": name in self.narration.agents,
+            "running": self.narration.current_run(name, time.time()) is not None,
+            **agent.model_dump(include={"last_run", "next_run", "interval_ms"}),
+        }
+
+    def activity(self, view: View) -> Json:
+        agents = {name: self._describe(name, view) for name in view.site.agents}
+        last = agents.get(self._acted_last(view) or "", {"steps": [], "thought": None})
+        wire = [step for step in self.narration.wire if step.agent in agents]
+        return {
+            "agent": self.status(view),
+            "steps": last["steps"],
+            "thought": last["thought"],
+            "agents": [a | {"steps": a["steps"][-_STEPS_PER_AGENT:]} for a in agents.values()],
+            "wire": [step.shown(view.state.disclosure) for step in wire],
+        }
+
+    def _describe(self, name: str, view: View) -> Json:
+        disclosure, agent = view.state.disclosure, self._agent(name)
+        steps = [step.shown(disclosure) for step in agent.steps]
+        run = self.narration.current_run(name, time.time())
+        caption = self.written.get(name)
+        thought = by = None
+        if run and caption and caption.run == run.id and caption.disclosure in (None, disclosure):
+            thought, by = caption.text, "model"
+        elif not run and self.daydream:
+            thought, by = self.daydream, "daydream"
+        elif steps:
+            thought, by = captions.derive(steps[-1], running=run is not None), "steps"
+        return {
+            "name": name,
+            "running": run is not None,
+            "steps": steps,
+            "thought": thought,
+            "thought_from": by,
+            **agent.model_dump(include={"last_run", "next_run", "interval_ms"}),
+        }
+
+    def _agent(self, name: str) -> AgentState:
+        return self.narration.agents.get(name) or AgentState()
+
+    def _acted_last(self, view: View) -> str | None:
+        def recency(name: str) -> tuple[tuple[int, int], bool]:
+            return self._agent(name).acted, name in self.narration.agents
+
+        return max(view.site.agents, key=recency, default=None)
+
+
+class Activity:
+    """Reads the narration from Redis, or else from the store, and remembers it for a moment."""
+
+    def __init__(self, reader: Reader, redis: Redis) -> None:
+        self.archive = Archive(reader.store)
+        self._reader = reader
+        self._cache = StepCache(redis, reader.name)
+        self._scene = Scene(Narration(), {}, None)
+        self._fresh_until = 0.0
+        self._marked_until = 0.0
+        self._lock = Lock()
+
+    def scene(self) -> Scene:
+        with self._lock:
+            if self._reader.site.agents and time.monotonic() >= self._fresh_until:
+                narration, written, seconds = None, {}, CACHE_SECONDS
+                try:
+                    narration, written = self._cache.narration(), self._cache.captions()
+                except RedisError:
+                    seconds = _CACHE_SECONDS_WITHOUT_REDIS
+                daydream = load_context(self._reader.store).daydream
+                self._scene = Scene(narration or self.archive.checkpoint(), written, daydream)
+                self._fresh_until = time.monotonic() + seconds
+            return self._scene
+
+    def mark_watched(self) -> None:
+        """The feed's one write. A model is paid for captions only while it lasts."""
+        if self._reader.site.agents and time.monotonic() >= self._marked_until:
+            self._marked_until = time.monotonic() + WATCHING_SECONDS / 6
+            with suppress(RedisError):
+                self._cache.mark_watched()
+
+    def run(self, number: int) -> Run | None:
+        unsaved = []
+        # Before the store, to which they may move meanwhile.
+        with suppress(RedisError):
+            unsaved = self._cache.unsaved_steps()
+        return self.archive.run(number, unsaved)

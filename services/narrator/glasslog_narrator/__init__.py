@@ -1,0 +1,1 @@
+"""Turns raw steps into public ones, and keeps the agents' runs and captions."""

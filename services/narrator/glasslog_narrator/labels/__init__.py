@@ -1,0 +1,1 @@
+"""Labelling by allowlist: what is shown is put together from known parts, never scrubbed."""

@@ -1,0 +1,48 @@
+"""What a visitor may read of a raw step's target."""
+
+from glasslog.globs import Globs
+from glasslog.manifest import Manifest
+from glasslog.reader import View
+from glasslog.steps.captions import cut
+from glasslog.steps.context import Context
+from glasslog.steps.narration import Label
+from glasslog.steps.raw import Args, RawStep
+from glasslog.urls import UrlSpace
+from glasslog_narrator.labels.commands import label_command
+from glasslog_narrator.labels.paths import Names
+from glasslog_narrator.labels.urls import WORKING, Urls
+
+_SEARCHING = Label(target="searching")
+
+
+class Labeller:
+    def __init__(self, view: View, context: Context) -> None:
+        publish = Globs(view.site.publish)
+        # The context can be a version behind, so its manifest is one that has been live.
+        roots = (context.manifest, context.once_live)
+        live = [view.manifest, *(Manifest(view.objects, root) for root in roots if root)]
+        self._urls = Urls(view.site, UrlSpace(view.manifest, view.root))
+        self._live = Names(live, publish)
+        self._disclosed = Names([*live, Manifest(view.objects, context.disclosed)], publish)
+        is_current = context.disclosed and context.disclosure == view.state.disclosure
+        self.disclosure = context.disclosure if is_current else None
+
+    def label(self, step: RawStep) -> tuple[Label, Label | None]:
+        """The label that is public for good, and a fuller one that the disclosure allows."""
+        label = self._label(step, self._live)
+        fuller = self._label(step, self._disclosed) if self.disclosure else label
+        return label, None if fuller == label else fuller
+
+    def _label(self, step: RawStep, names: Names) -> Label:
+        label = self._whole_label(step.args or Args(), step.root, names)
+        # Last, and only of what is already public, so that no cut can lay anything bare.
+        return label.model_copy(update={"target": cut(label.target)})
+
+    def _whole_label(self, args: Args, root: str | None, names: Names) -> Label:
+        if command := args.cmd or args.pipeline:
+            return self._urls.inside(command) or label_command(command, root, names)
+        if args.url:
+            return self._urls.label(args.url)
+        if args.path and (label := names.label(args.path, root)):
+            return label
+        return _SEARCHING if args.query is not None else WORKING

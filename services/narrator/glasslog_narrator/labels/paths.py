@@ -1,0 +1,62 @@
+"""From a path on an agent's machine to a public name in the repository."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from glasslog.globs import Globs
+from glasslog.manifest import Manifest
+from glasslog.steps.narration import Label
+
+_MAX_PATH_CHARS = 4096
+_MOST_FOLDERS_ABOVE_ROOT = 12
+
+
+@dataclass(frozen=True)
+class Names:
+    """A name is public if one of these manifests has it, as a file or a folder."""
+
+    manifests: Sequence[Manifest]
+    publish: Globs
+
+    def label(self, path: str, root: str | None) -> Label | None:
+        if (inside := self._inside_checkout(path, root)) is None:
+            return None
+        if named := self._named(inside):
+            return named
+        top, slash, _ = inside.partition("/")
+        is_public = any(manifest.folder(top) for manifest in self.manifests)
+        if slash and (is_public or self.publish.spell_out(top)):
+            return Label(target=f"a draft in {top}/", about="draft")
+        return None
+
+    def public(self, path: str, root: str | None) -> Label | None:
+        inside = self._inside_checkout(path, root)
+        return self._named(inside) if inside else None
+
+    def _named(self, path: str) -> Label | None:
+        for manifest in self.manifests:
+            if found := manifest.find(path):
+                slash = "/" if isinstance(found, Manifest) else ""
+                return Label(target=path + slash, about="file", path=path)
+        return None
+
+    def _inside_checkout(self, path: str, root: str | None) -> str | None:
+        if len(path) > _MAX_PATH_CHARS:
+            return None
+        path = _normal(path)
+        if not path.startswith(("/", "~")):
+            return None if path.partition("/")[0] in (".", "..") else path
+        if root:
+            prefix = _normal(root).rstrip("/") + "/"
+            return path.removeprefix(prefix) or None if path.startswith(prefix) else None
+        # Without a root, only a public name with its folder shows where the checkout begins.
+        parts = path.split("/")
+        endings = ("/".join(parts[n:]) for n in range(1, len(parts) - 1)[:_MOST_FOLDERS_ABOVE_ROOT])
+        return next((ending for ending in endings if self._named(ending)), None)
+
+
+def _normal(path: str) -> str:
+    path = re.sub(r"^([A-Za-z]):(?=[\\/])", lambda drive: f"/{drive[1].lower()}", path)
+    return posixpath.normpath(path.replace("\\", "/"))

@@ -1,0 +1,57 @@
+"""From a URL to a live page, a documentation host or a label."""
+
+import re
+from urllib.parse import unquote, urlsplit
+
+from glasslog.config import Site
+from glasslog.steps.narration import Label
+from glasslog.urls import UrlSpace
+from glasslog_narrator.labels.hosts import DOCUMENTATION, READING_THE_REPO, HostLabels
+
+WORKING = Label(target="working")
+
+_URL = re.compile(r"""://[^\s'"`<>|;&)\\]*""")
+_BARE_HOST = re.compile(r"(?<![\w./@:-])[\w-]++(?:\.[\w-]++)++")
+
+
+class Urls:
+    def __init__(self, site: Site, space: UrlSpace) -> None:
+        self._hosts = site.hosts
+        self._space = space
+        self._labels = HostLabels(site.labels)
+        web_url = site.address.web_url
+        self._forge = _place(web_url)[:2] if web_url else (site.address.host, None)
+
+    def label(self, url: str) -> Label:
+        host, port, path = _place(url)
+        if host in self._hosts and (page := self._live_page(host, path)):
+            return page
+        if label := self._labels.of(host):
+            return Label(target=label)
+        if (host, port) == self._forge:
+            return Label(target=READING_THE_REPO)
+        return Label(target=host, about="page") if host in DOCUMENTATION else WORKING
+
+    def inside(self, command: str) -> Label | None:
+        """What a command reaches: a labelled host before an unknown one, and that before a page."""
+        labels = [self.label(url[1:]) for url in dict.fromkeys(_URL.findall(command))]
+        for word in dict.fromkeys(_BARE_HOST.findall(command)):
+            # Without a scheme, a dotted word is more often a file than an unknown host.
+            if label := self._labels.of(word.lower()):
+                labels.append(Label(target=label))
+        return min(labels, key=lambda it: (it.about == "page", it == WORKING), default=None)
+
+    def _live_page(self, host: str, path: str) -> Label | None:
+        space, bare = self._space, unquote(path).strip("/")
+        if found := space.file(bare) or space.page(bare) or space.index(bare):
+            return Label(target=f"{host}/{bare}", about="page", path=found.path)
+        return Label(target=f"{host}/{bare}", about="page") if space.is_folder(bare) else None
+
+
+def _place(url: str) -> tuple[str, int | None, str]:
+    url = url.strip()
+    try:
+        parts = urlsplit(url if re.match(r"([a-z][a-z0-9+.-]*:)?//", url, re.I) else f"//{url}")
+        return (parts.hostname or "").removesuffix("."), parts.port, parts.path
+    except ValueError:
+        return "", None, ""

@@ -1,0 +1,89 @@
+"""One site's narration: from the inbox to Redis at once, and to the store a little later."""
+
+import time
+from collections import defaultdict
+from contextlib import suppress
+from threading import Lock
+
+from pydantic import ValidationError
+from redis import Redis
+
+from glasslog.cache import StepCache
+from glasslog.config import Config
+from glasslog.jobs import Jobs
+from glasslog.reader import Reader
+from glasslog.steps.archive import Archive
+from glasslog.steps.context import Context, load_context
+from glasslog.steps.narration import Narration, Step
+from glasslog.steps.raw import Received
+from glasslog_narrator.labels.labeller import Labeller
+from glasslog_narrator.story import Story, fingerprint
+
+SAVE_AFTER_SECONDS = 3
+
+
+class SiteNarrator:
+    def __init__(self, config: Config, name: str, redis: Redis) -> None:
+        self.reader = Reader(config, name, redis)
+        self.cache = StepCache(redis, name)
+        self._archive = Archive(self.reader.store)
+        self._jobs = Jobs(redis)
+        self._lock = Lock()
+        self._last_labeller: tuple[tuple[str, Context], Labeller] | None = None
+
+    def narrate(self, *, save: bool = False) -> bool:
+        """Takes one batch, so that a busy site lets others have their turn. True if more waits."""
+        self.cache.narrate_flag.clear()
+        with self._lock, self.cache.turn() as turn:
+            cached = self.cache.narration()
+            narration = cached or self._archive.checkpoint()
+            # Redis gets its starting point first, from which a failed turn can be told again.
+            raw = self.cache.oldest_raw() if cached else b""
+            last_run, now = narration.last_run, time.time()
+            story = self._tell(narration, raw, now)
+            if raw and narration.unsaved_since is None:
+                narration.unsaved_since = now
+            since = narration.unsaved_since
+            due = since is not None and (save or now - since >= SAVE_AFTER_SECONDS)
+            # A run's number is in the store from its start, so the checkpoint must know of it.
+            if saving := due or story.ended or narration.last_run != last_run:
+                self._save(narration, story)
+            if raw or saving or not cached:
+                turn.commit(narration, len(raw), story.newly_seen, story.steps)
+        if story.ended:
+            # Only the publisher can write their digests into the ledger.
+            self._jobs.request_sync(self.reader.name)
+        return bool(raw or not cached) and self.cache.has_raw()
+
+    def _tell(self, narration: Narration, raw: bytes, now: float) -> Story:
+        batch = []
+        for line in raw.splitlines():
+            # A line can be torn if the inbox expired during a turn.
+            with suppress(ValidationError):
+                batch.append(Received.model_validate_json(line))
+        marks = list(map(fingerprint, batch))
+        story = Story(narration, self.cache.seen(list(filter(None, marks))), self._archive.start)
+        if batch:
+            labeller = self._labeller()
+            for received, mark in zip(batch, marks, strict=True):
+                story.take(received, mark, labeller)
+        story.end_silent_runs(now)
+        return story
+
+    def _labeller(self) -> Labeller:
+        view, context = self.reader.view(), load_context(self.reader.store)
+        basis = (view.state.hash, context)
+        if not self._last_labeller or self._last_labeller[0] != basis:
+            self._last_labeller = (basis, Labeller(view, context))
+        return self._last_labeller[1]
+
+    def _save(self, narration: Narration, story: Story) -> None:
+        by_run: dict[int, list[Step]] = defaultdict(list)
+        for step in (*self.cache.unsaved_steps(), *story.steps):
+            by_run[step.run].append(step)
+        for run, steps in by_run.items():
+            self._archive.add(run, steps)
+        for run, ended in story.ended.items():
+            self._archive.finish(run, ended)
+        narration.unsaved_since = None
+        self._archive.save_checkpoint(narration)

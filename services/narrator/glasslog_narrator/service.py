@@ -1,0 +1,74 @@
+"""The narrator's process: an RQ worker for new steps, and a clock for all that falls due."""
+
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Thread
+from typing import NoReturn
+
+import structlog
+from redis import RedisError
+
+from glasslog import jobs, worker
+from glasslog.cache import connect
+from glasslog.config import Config
+from glasslog.errors import GlasslogError
+from glasslog_narrator.captioner import due_captions
+from glasslog_narrator.narrator import SiteNarrator
+
+_TICK_SECONDS = 1
+
+log = structlog.get_logger()
+
+
+class Service:
+    def __init__(self, config: Config) -> None:
+        redis = connect(config)
+        self._config = config
+        self._jobs = jobs.Jobs(redis)
+        self._last_errors: dict[str, str] = {}
+        self._narrators = {
+            name: SiteNarrator(config, name, redis)
+            for name, site in config.sites.items()
+            if site.agents
+        }
+
+    def run(self) -> None:
+        Thread(target=self._keep_time, daemon=True).start()
+        worker.work(connect(self._config), jobs.NARRATOR_QUEUE, {jobs.NARRATE: self.narrate})
+        # The private Redis of `serve` is about to go, with whatever is not yet in the store.
+        for site, narrator in self._narrators.items():
+            with self._reporting(site):
+                narrator.narrate(save=True)
+
+    def narrate(self, site: str) -> None:
+        with self._reporting(site):
+            if self._narrators[site].narrate():
+                self._jobs.request_narration(site)
+
+    def _keep_time(self) -> NoReturn:
+        while True:
+            for site, narrator in self._narrators.items():
+                self.narrate(site)
+                if model := self._config.model:
+                    with self._reporting(f"{site} captions"):
+                        for write in due_captions(model, narrator):
+                            Thread(target=write, daemon=True).start()
+            time.sleep(_TICK_SECONDS)
+
+    @contextmanager
+    def _reporting(self, subject: str) -> Iterator[None]:
+        """Lets no error reach RQ, which would keep its message. That might quote a raw step."""
+        try:
+            yield
+        except Exception as error:
+            said = str(error)
+            if not isinstance(error, GlasslogError | RedisError | OSError):
+                frame = traceback.extract_tb(error.__traceback__)[-1]
+                said = f"{type(error).__name__} at {frame.filename}:{frame.lineno}"
+            if said != self._last_errors.get(subject):
+                log.error("cannot narrate", site=subject, error=said)
+            self._last_errors[subject] = said
+        else:
+            self._last_errors.pop(subject, None)

@@ -1,0 +1,1 @@
+"""What the publisher does for a site that has agents."""

@@ -1,0 +1,112 @@
+"""What agents say through files in the repository: steps, and daydreams."""
+
+import json
+from collections import Counter, deque
+from collections.abc import Iterator
+from contextlib import suppress
+
+import structlog
+from pydantic import BaseModel, ValidationError
+
+from glasslog.attribution import classify
+from glasslog.config import Site
+from glasslog.steps import captions, raw
+from glasslog_publisher import limits
+from glasslog_publisher.repository import Repository
+from glasslog_publisher.words import claims_of
+
+DAYDREAMS_FILE = "rem/daydreams.json"
+MAX_DAYDREAMS_BYTES = 4 * 2**20
+MAX_STEPS_FILE_BYTES = 64 * 2**20
+
+log = structlog.get_logger()
+
+
+class _Daydream(BaseModel):
+    ts: raw.Time
+    text: str
+
+
+def newest_daydream(repository: Repository, site: Site) -> str | None:
+    content = _read(repository, repository.tip, DAYDREAMS_FILE, MAX_DAYDREAMS_BYTES)
+    if not content:
+        return None
+    daydreams = []
+    try:
+        for entry in json.loads(content)["daydreams"]:
+            with suppress(ValidationError):
+                daydreams.append(_Daydream.model_validate(entry))
+    except (ValueError, LookupError, TypeError, RecursionError):
+        log.warning(
+            "ignored", path=DAYDREAMS_FILE, reason='It is not {"daydreams": [...]} in JSON.'
+        )
+    newest = max(reversed(daydreams), key=lambda daydream: daydream.ts, default=None)
+    return captions.from_prose(newest.text, site.hosts) or None if newest else None
+
+
+def new_steps(
+    repository: Repository, since: str | None, site: Site
+) -> list[tuple[str, raw.Report]]:
+    """The lines that `_steps.jsonl` has gained since that commit, each with its agent."""
+    if repository.file(repository.tip, raw.STEPS_FILE) == repository.file(since, raw.STEPS_FILE):
+        return []
+    committer = _committing_agent(repository, site)
+    reports: deque[tuple[str, raw.Report]] = deque(maxlen=raw.MAX_BATCH_STEPS)
+    skipped, first_problem, room = 0, "", raw.MAX_BODY_BYTES
+    for number, line, position in _new_lines(repository, since):
+        try:
+            report = position.parse(line)
+            named = json.loads(line).get("agent")
+            agent = named if isinstance(named, str) and named in site.agents else committer
+            if agent is None:
+                raise raw.BadLineError("names no `agent`, and no agent committed it")
+            reports.append((agent, report))
+        except raw.BadLineError as error:
+            skipped, first_problem = skipped + 1, first_problem or f"Line {number} {error}."
+    if skipped:
+        log.warning("steps skipped", path=raw.STEPS_FILE, n=skipped, first=first_problem)
+    # Of a backlog that is past the limits, the newest steps are kept.
+    kept = []
+    while reports and (room := room - len(raw.to_line(reports[-1][1]))) > 0:
+        kept.append(reports.pop())
+    return kept[::-1]
+
+
+def _new_lines(
+    repository: Repository, since: str | None
+) -> Iterator[tuple[int, bytes, raw.FilePosition]]:
+    def lines(commit: str | None) -> list[bytes]:
+        content = _read(repository, commit, raw.STEPS_FILE, MAX_STEPS_FILE_BYTES)
+        return list(map(raw.bare, content.splitlines()))
+
+    # Counted rather than compared by position, since the file may have been trimmed.
+    known = Counter(lines(since))
+    position = raw.FilePosition()
+    for number, line in enumerate(lines(repository.tip), start=1):
+        position.pass_over(line)
+        known[line] -= 1
+        if known[line] < 0 and line:
+            yield number, line, position
+
+
+def _committing_agent(repository: Repository, site: Site) -> str | None:
+    """The agent that last changed the file, or else the site's only agent."""
+    blob = repository.file(repository.tip, raw.STEPS_FILE)
+    for commit in map(repository.commit, repository.log(limits.MAX_COMMITS_PER_VERSION)):
+        versions = [repository.file(str(parent), raw.STEPS_FILE) for parent in commit.parent_ids]
+        if repository.file(str(commit.id), raw.STEPS_FILE) == blob and blob not in versions:
+            actor = classify(claims_of(commit), None, site.agents)
+            if actor.kind == "agent" and actor.name in site.agents:
+                return actor.name
+            break
+    return next(iter(site.agents)) if len(site.agents) == 1 else None
+
+
+def _read(repository: Repository, commit: str | None, path: str, limit: int) -> bytes:
+    if (blob := repository.file(commit, path)) is None:
+        return b""
+    if repository.size(blob) > limit:
+        log.warning("ignored", path=path, reason=f"It is larger than {limit:,} bytes.")
+        return b""
+    with repository.open(blob) as content:
+        return content.read()

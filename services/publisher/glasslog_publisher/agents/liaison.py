@@ -1,0 +1,98 @@
+"""Passes what is in git to the narrator, and the narrator's finished runs to the ledger."""
+
+import time
+from contextlib import suppress
+from itertools import chain, count, takewhile
+
+from redis import Redis, RedisError
+
+from glasslog.cache import StepCache
+from glasslog.config import Site
+from glasslog.jobs import Jobs
+from glasslog.ledger.chain import Ledger
+from glasslog.ledger.payloads import Run
+from glasslog.ledger.state import State
+from glasslog.manifest import Manifest
+from glasslog.objects import Objects, encode
+from glasslog.steps import raw
+from glasslog.steps.archive import Archive
+from glasslog.steps.context import Context, load_context, save_context
+from glasslog.store import Store
+from glasslog_publisher.agents import committed, names
+from glasslog_publisher.policy import Disclosure
+from glasslog_publisher.repository import Repository
+from glasslog_publisher.writer import LedgerWriter
+
+
+class Liaison:
+    def __init__(self, name: str, site: Site, store: Store, redis: Redis) -> None:
+        self._name = name
+        self._site = site
+        self._store = store
+        self._redis = redis
+
+    def record_finished_runs(self, writer: LedgerWriter) -> None:
+        archive, state = Archive(self._store), writer.state
+        newer = takewhile(archive.summary, count(state.last_run + 1))
+        for number in chain(state.unrecorded_runs, newer):
+            summary = archive.summary(number)
+            if summary and summary.ended is not None and (run := archive.run(number)):
+                writer.append(
+                    Run(
+                        version=state.version,
+                        run=number,
+                        steps=len(run.steps),
+                        digest=encode(run.shown(None))[1],
+                        disclosed_digest=encode(run.shown(run.disclosure))[1],
+                    )
+                )
+
+    def brief_narrator(
+        self, repository: Repository, state: State, disclosure: Disclosure | None
+    ) -> None:
+        """The repository's tip is the live commit."""
+        last = context = load_context(self._store)
+        if (last.version, last.disclosure) != (state.version, state.disclosure):
+            context = self._context(repository, state, disclosure, last)
+            save_context(self._store, context)
+        # After the names, by which these steps are labelled.
+        if context.steps_read_at != repository.tip and self._pass_on_steps(repository, context):
+            save_context(self._store, context.model_copy(update={"steps_read_at": repository.tip}))
+
+    def _context(
+        self, repository: Repository, state: State, disclosure: Disclosure | None, last: Context
+    ) -> Context:
+        assert state.live
+        with self._store.batch() as batch:
+            objects = Objects(self._store, batch)
+            disclosed = None
+            if disclosure:
+                usable = last.disclosed and last.disclosure == disclosure.id
+                since = last.commit if usable and repository.has_commit(last.commit or "") else None
+                known = Manifest(objects, last.disclosed if since else None)
+                disclosed = names.disclosed(repository, known, since, disclosure.globs)
+            return Context(
+                version=state.version,
+                commit=repository.tip,
+                manifest=state.live.manifest,
+                once_live=names.once_live(objects, Ledger(self._store, self._name), state, last),
+                disclosed=disclosed,
+                disclosure=state.disclosure,
+                daydream=committed.newest_daydream(repository, self._site),
+                steps_read_at=last.steps_read_at,
+            )
+
+    def _pass_on_steps(self, repository: Repository, context: Context) -> bool:
+        """False if they must wait for a later sync."""
+        since = (
+            context.steps_read_at if repository.has_commit(context.steps_read_at or "") else None
+        )
+        if not (reports := committed.new_steps(repository, since, self._site)):
+            return True
+        with suppress(RedisError):
+            if StepCache(self._redis, self._name).add_raw(raw.to_inbox(reports, time.time())):
+                # Should this fail, the narrator's own clock finds them.
+                with suppress(RedisError):
+                    Jobs(self._redis).request_narration(self._name)
+                return True
+        return False

@@ -1,0 +1,58 @@
+"""The names that steps may show besides live ones: once live, or tracked and disclosed."""
+
+from itertools import pairwise
+
+import structlog
+from pygit2 import Oid
+
+from glasslog.globs import Globs
+from glasslog.ledger.chain import Ledger
+from glasslog.ledger.state import State
+from glasslog.manifest import File, Manifest
+from glasslog.objects import Objects
+from glasslog.steps.context import Context
+from glasslog_publisher import limits
+from glasslog_publisher.repository import Repository, subtree
+
+_NAME_ONLY = File("", 0)
+
+log = structlog.get_logger()
+
+
+def once_live(objects: Objects, ledger: Ledger, state: State, last: Context) -> str | None:
+    """Adds the files that each version since the last look has removed."""
+    entries = ledger.versions(state, range(last.version + 1, state.version + 1))
+    roots = [last.manifest, *(entry.payload["manifest"] for entry in entries)]
+    names = Manifest(objects, last.once_live)
+    for before, after in pairwise(Manifest(objects, root) for root in roots):
+        removed = (path for path in before.changed_paths(after) if not after.file(path))
+        names = names.updated(dict.fromkeys(removed, _NAME_ONLY))
+    return names.root
+
+
+def disclosed(
+    repository: Repository, names: Manifest, since: str | None, globs: Globs
+) -> str | None:
+    """Brings `names`, which are those of commit `since`, up to the tip."""
+    old = repository.commit(since).tree_id if since else None
+    folders: list[tuple[str, Oid | None, Oid | None]]
+    folders = [("", old, repository.commit(repository.tip).tree_id)]
+    changes: dict[str, File | None] = {}
+    examined = 0
+    while folders:
+        prefix, old, new = folders.pop()
+        for name, before, after in repository.differences(old, new):
+            path, examined = prefix + name, examined + 1
+            if not name.isprintable() or "/" in name or path.count("/") >= limits.MAX_DEPTH:
+                continue
+            if before and None in (subtree(before), subtree(after)):
+                changes[path] = None
+            if subtree(after) is not None:
+                if globs.reach(path):
+                    folders.append((f"{path}/", subtree(before), subtree(after)))
+            elif after and globs.match(path):
+                changes[path] = _NAME_ONLY
+        if examined > limits.MAX_PATHS_EXAMINED:
+            log.warning("too many paths are disclosed; steps will name only live ones")
+            return None
+    return names.updated(changes).root

@@ -1,0 +1,131 @@
+"""What an agent may do with its token: report steps, ask after them, and ask for a sync."""
+
+import time
+
+import structlog
+from flask import Blueprint, Response, g, jsonify, request
+from redis import Redis, RedisError
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import (
+    BadRequest,
+    RequestEntityTooLarge,
+    ServiceUnavailable,
+    TooManyRequests,
+    Unauthorized,
+    UnsupportedMediaType,
+)
+
+from glasslog.cache import SiteCache, StepCache
+from glasslog.config import Config
+from glasslog.errors import LimitError
+from glasslog.jobs import Jobs
+from glasslog.steps import raw
+from glasslog.web import problem
+from glasslog_webhook import otlp
+from glasslog_webhook.batches import Batch, read_steps
+from glasslog_webhook.bodies import read_decompressed
+from glasslog_webhook.tokens import Caller, Tokens
+
+# What a request counts for at least, against the agent's steps a minute.
+REQUEST_COST = 25
+_PROBLEMS_SHOWN = 10
+
+log = structlog.get_logger()
+
+
+def agent_routes(config: Config, redis: Redis) -> Blueprint:
+    routes = Blueprint("agents", __name__)
+    tokens, jobs = Tokens(config), Jobs(redis)
+
+    @routes.before_request
+    def admit() -> None:
+        """Before the body is read, so that a refusal is quick."""
+        g.caller = caller = _authenticate(tokens)
+        spent, seconds_left = StepCache(redis, caller.site).spend(caller.name, REQUEST_COST)
+        if spent >= caller.agent.max_steps_per_minute:
+            raise TooManyRequests(
+                "This agent is past its `max_steps_per_minute`.", retry_after=max(seconds_left, 1)
+            )
+
+    def accept(batch: Batch) -> None:
+        caller: Caller = g.caller
+        cache = StepCache(redis, caller.site)
+        if (extra := len(batch.reports) + len(batch.problems) - REQUEST_COST) > 0:
+            cache.spend(caller.name, extra)
+        if batch.problems:
+            count, first = len(batch.problems), batch.problems[0]
+            log.warning("steps skipped", site=caller.site, agent=caller.name, n=count, first=first)
+        if not batch.reports:
+            return
+        if not cache.add_raw(raw.to_inbox(((caller.name, r) for r in batch.reports), time.time())):
+            raise TooManyRequests("Too many steps wait for the narrator.", retry_after=5)
+        jobs.request_narration(caller.site)
+
+    @routes.post("/steps/<site>")
+    def steps(site: str) -> tuple[Response, int]:
+        batch = read_steps(_body())
+        accept(batch)
+        if not batch.reports:
+            raise BadRequest(batch.problems[0] if batch.problems else "The body is empty.")
+        counts = {"accepted": len(batch.reports), "skipped": len(batch.problems)}
+        return jsonify(counts | {"problems": batch.problems[:_PROBLEMS_SHOWN]}), 202
+
+    @routes.post("/v1/traces")
+    def traces() -> Response:
+        if (media_type := request.mimetype) not in (otlp.PROTOBUF, otlp.JSON):
+            raise UnsupportedMediaType(f"Send {otlp.PROTOBUF} or {otlp.JSON}.")
+        try:
+            batch = otlp.read_spans(_body(), media_type)
+        except otlp.MalformedTraceError:
+            raise BadRequest("The body is not an OTLP trace export.") from None
+        accept(batch)
+        return Response(otlp.answer(batch, media_type), content_type=media_type)
+
+    @routes.get("/steps/<site>")
+    def standing(site: str) -> Response:
+        caller: Caller = g.caller
+        cache = StepCache(redis, site)
+        # In this order, "nothing waits" means that the run below is up to date.
+        waiting, narration = cache.has_raw(), cache.narration()
+        run = narration.current_run(caller.name, time.time()) if narration else None
+        return jsonify(
+            agent=caller.name,
+            authors=caller.agent.authors or [caller.name],
+            run=str(run.id) if run else None,
+            steps_waiting=waiting,
+            listed=SiteCache(redis, site).listed_commits(),
+        )
+
+    @routes.post("/sync/<site>")
+    def sync(site: str) -> tuple[Response, int]:
+        jobs.request_sync(site)
+        return jsonify(result="queued"), 202
+
+    @routes.errorhandler(LimitError)
+    def past_a_limit(error: LimitError) -> Response:
+        return problem(RequestEntityTooLarge(str(error)))
+
+    @routes.errorhandler(RedisError)
+    def redis_failed(error: RedisError) -> Response:
+        log.error("steps not queued", error=type(error).__name__)
+        return problem(ServiceUnavailable("Redis cannot be reached.", retry_after=5))
+
+    return routes
+
+
+def _authenticate(tokens: Tokens) -> Caller:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    caller = tokens.caller(token.strip()) if scheme.lower() == "bearer" else None
+    if caller and (request.view_args or {}).get("site", caller.site) == caller.site:
+        return caller
+    reason = (
+        f"This token belongs to the site {caller.site}."
+        if caller
+        else "Send `Authorization: Bearer TOKEN`, with the `token` of one of the site's agents."
+    )
+    raise Unauthorized(reason, www_authenticate=WWWAuthenticate("Bearer"))
+
+
+def _body() -> bytes:
+    too_large = f"The body is over {raw.MAX_BODY_BYTES:,} bytes. Send smaller batches."
+    return read_decompressed(raw.MAX_BODY_BYTES, too_large)

@@ -1,0 +1,35 @@
+"""The reports in one request, and how they are read from a JSON object or JSON Lines."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from io import BytesIO
+
+from glasslog.errors import LimitError
+from glasslog.steps import raw
+
+
+@dataclass
+class Batch:
+    reports: list[raw.Report] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    def check_room(self) -> None:
+        if len(self.reports) + len(self.problems) >= raw.MAX_BATCH_STEPS:
+            raise LimitError(f"A request may hold {raw.MAX_BATCH_STEPS:,} steps. Send fewer.")
+
+
+def read_steps(body: bytes) -> Batch:
+    # One object may be spread over several lines.
+    with suppress(raw.BadLineError):
+        return Batch([raw.parse_line(body)])
+    batch = Batch()
+    for number, line in enumerate(BytesIO(body), start=1):
+        if len(line) > raw.MAX_LINE_BYTES:
+            raise LimitError(f"Line {number} is longer than {raw.MAX_LINE_BYTES:,} bytes.")
+        if raw.bare(line):
+            batch.check_room()
+            try:
+                batch.reports.append(raw.parse_line(line))
+            except raw.BadLineError as error:
+                batch.problems.append(f"Line {number} {error}.")
+    return batch

@@ -1,0 +1,40 @@
+"""From a bearer token to its site and agent."""
+
+import hashlib
+from typing import NamedTuple
+
+from glasslog.config import Agent, Config
+from glasslog.config.loading import config_error
+
+
+class Caller(NamedTuple):
+    site: str
+    name: str
+    agent: Agent
+
+
+class Tokens:
+    def __init__(self, config: Config) -> None:
+        self._callers: dict[bytes, Caller] = {}
+        problems = []
+        for site_name, site in config.sites.items():
+            for name, agent in site.agents.items():
+                if not agent.token:
+                    continue
+                caller = Caller(site_name, name, agent)
+                first = self._callers.setdefault(_digest(agent.token.get_secret_value()), caller)
+                if first is not caller:
+                    problems.append(
+                        f"sites.{site_name}.agents.{name}.token: {first.name} of {first.site} has "
+                        "the same one; give each agent its own"
+                    )
+        if problems:
+            raise config_error(problems)
+
+    def caller(self, token: str) -> Caller | None:
+        # Looked up by hash, so that the time taken tells nothing about a token.
+        return self._callers.get(_digest(token))
+
+
+def _digest(token: str) -> bytes:
+    return hashlib.sha256(token.encode()).digest()
