@@ -1,3 +1,19 @@
-from glasslog_cli.main import main
+"""The entry point. `glasslog hook` runs before each tool call of an agent, so it is told apart
+here, before anything slow is imported and before a bad flag could end in exit code 2."""
 
-main(prog_name="glasslog")
+import sys
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["hook"] and sys.argv[2:3] not in (["install"], ["test"], ["--help"]):
+        from glasslog_cli.agent.hook import run_hook
+
+        run_hook(sys.argv[2:])
+
+    from glasslog_cli.main import main as command_line
+
+    command_line(prog_name="glasslog")
+
+
+if __name__ == "__main__":
+    main()

@@ -24,6 +24,13 @@ def banner(config: Config, bind: str, port: int) -> str:
             "    Events        push",
             "",
         ]
+        if site.agents:
+            lines += [
+                f"  For its agents ({', '.join(site.agents)}), each with its own `token`:",
+                f"    export GLASSLOG_URL={hooks} GLASSLOG_SITE={name} GLASSLOG_TOKEN=...",
+                f"    Their steps appear at {url}/_activity",
+                "",
+            ]
     lines += [
         f"The forge must reach {hooks}, or a proxy or tunnel in front of it.",
         "Gitea calls a private address only if [webhook] ALLOWED_HOST_LIST allows it.",

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from glasslog.errors import GlasslogError
+from glasslog_cli.agent import commands as agent_commands
 
 DEFAULT_CONFIG = Path("glasslog.toml")
 
@@ -70,7 +71,7 @@ def serve(repo: str | None, config_file: Path | None, port: int, bind: str) -> N
 
 
 @main.command()
-@click.argument("role", type=click.Choice(["webhook", "publisher", "feed"]))
+@click.argument("role", type=click.Choice(["webhook", "publisher", "narrator", "feed"]))
 @config_option
 @click.option(
     "--port", type=click.IntRange(1, 65535), help="[default: 8080 for feed, 8081 for webhook]"
@@ -87,10 +88,15 @@ def run(role: Any, config_file: Path | None, port: int | None, bind: str) -> Non
 @ports_option
 @bind_option
 def demo(port: int, bind: str) -> None:
-    """Serve a sample repository that a scripted agent keeps changing."""
+    """Serve a sample repository that scripted agents keep changing."""
     from glasslog_cli.demo import run_demo
 
     run_demo(bind, port)
+
+
+main.add_command(agent_commands.hook)
+main.add_command(agent_commands.tail)
+main.add_command(agent_commands.commit)
 
 
 @main.group()

@@ -32,6 +32,10 @@ def _run(role: str, config: Config, descriptor: int, graceful_seconds: int) -> N
         from glasslog_publisher import service as publisher
 
         publisher.run(config)
+    elif role == "narrator":
+        from glasslog_narrator import service as narrator
+
+        narrator.Service(config).run()
     elif role == "webhook":
         from glasslog_webhook import app as webhook
 

@@ -1,7 +1,6 @@
 """`glasslog serve`: every role on one machine."""
 
 import sys
-from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from http.client import HTTPConnection
@@ -27,7 +26,7 @@ def serve(repo: str | None, config_file: Path | None, bind: str, port: int) -> N
 
 
 def run_roles(
-    config: Config, bind: str, port: int, greeting: str, meanwhile: Callable[[], None] | None = None
+    config: Config, bind: str, port: int, greeting: str, companion: Child | None = None
 ) -> None:
     configure_logging(json=False)
     configs = {role: for_role(config, role) for role in ROLES}
@@ -52,7 +51,9 @@ def run_roles(
         for role, offset in PORT_OFFSETS.items():
             supervisor.wait_until(partial(_is_healthy, local_url(bind, port + offset)), role)
         click.echo(greeting)
-        supervisor.watch(meanwhile)
+        if companion:
+            supervisor.start(companion)
+        supervisor.watch()
 
 
 def _is_healthy(url: str) -> bool:

@@ -68,7 +68,7 @@ class Supervisor:
             if time.monotonic() > deadline:
                 raise GlasslogError(f"The {name} did not start within {_START_SECONDS} s.")
 
-    def watch(self, meanwhile: Callable[[], None] | None = None) -> None:
+    def watch(self) -> None:
         """Restarts children that die, until told to stop."""
         while True:
             self._pause(0.1)
@@ -81,8 +81,6 @@ class Supervisor:
                 _kill_group(process)
                 self._pause(_RESTART_SECONDS)
                 self._running[position] = (child, _spawn(child))
-            if meanwhile:
-                meanwhile()
 
     def _request_stop(self, *_: object) -> None:
         # Only a flag: an exception here could come between starting a child and noting it.

@@ -1,33 +1,65 @@
-"""`glasslog demo`: a sample repository, and a script that plays its agent."""
+"""`glasslog demo`: a sample repository, and a script that plays its two agents."""
 
+import json
 import secrets
+import shutil
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from glasslog.config import Config
-from glasslog_cli.demo.script import AGENT, Script
+from glasslog.git import git
 from glasslog_cli.listening import PORT_OFFSETS, local_url
 from glasslog_cli.serve import run_roles
+from glasslog_cli.supervisor import Child
+
+_TAGS = {"scripted-writer": {"blog": "#5aa7ff"}, "scripted-editor": {"edit": "#3fe081"}}
 
 
 def run_demo(bind: str, port: int) -> None:
     url, secret = local_url(bind, port), secrets.token_hex(32)
-    hook = f"{local_url(bind, port + PORT_OFFSETS['webhook'])}/hooks/demo"
-    with TemporaryDirectory(prefix="glasslog-demo-") as folder:
-        script = Script(Path(folder, "repository"), hook, secret)
+    tokens = {name: secrets.token_hex(32) for name in _TAGS}
+    with TemporaryDirectory(prefix="glasslog-demo-") as name:
+        folder = Path(name).resolve()
+        _make_repository(folder)
         site = {
-            "repo": str(script.repository),
+            "repo": str(folder / "site.git"),
             "root": "content",
             "webhook_secret": secret,
             "poll_seconds": 5,
-            "agents": {AGENT: {"accounts": [AGENT], "tags": {"blog": "#5aa7ff"}}},
+            "agents": {
+                name: {"token": tokens[name], "accounts": [name], "tags": tags}
+                for name, tags in _TAGS.items()
+            },
         }
-        config = Config.model_validate({"data_dir": Path(folder, "data"), "sites": {"demo": site}})
+        config = Config.model_validate({"data_dir": folder / "data", "sites": {"demo": site}})
+        stage = {
+            "checkout": str(folder / "checkout"),
+            "url": local_url(bind, port + PORT_OFFSETS["webhook"]),
+            "secret": secret,
+            "tokens": tokens,
+        }
+        script = [sys.executable, "-P", "-m", "glasslog_cli.demo.script"]
         greeting = (
-            "\nThis is a demo. Its agent is scripted: no model runs, and nothing is kept.\n"
+            "\nThis is a demo. Its two agents are scripted: no model runs, and nothing is kept.\n"
             f"  Site        {url}/\n"
             f"  Changes     {url}/_changes\n"
-            f"  Repository  {script.repository} (commit to it yourself, if you like)\n"
+            f"  Activity    {url}/_activity\n"
+            f"  Repository  {site['repo']} (clone it and push, if you like)\n"
             "Press Ctrl-C to stop.\n"
         )
-        run_roles(config, bind, port, greeting, script.act_if_due)
+        run_roles(config, bind, port, greeting, Child("script", script, json.dumps(stage).encode()))
+
+
+def _make_repository(folder: Path) -> None:
+    checkout = shutil.copytree(Path(__file__).with_name("site"), folder / "checkout")
+    git("init", "--quiet", "--bare", "--initial-branch=main", folder / "site.git")
+    identity = ("-c", "user.name=demo-author", "-c", "user.email=demo@example.invalid")
+    for command in (
+        ("init", "--quiet", "--initial-branch=main"),
+        ("remote", "add", "origin", str(folder / "site.git")),
+        ("add", "--all"),
+        (*identity, "commit", "--quiet", "--message", "Start the site"),
+        ("push", "--quiet", "--set-upstream", "origin", "main"),
+    ):
+        git("-C", checkout, *command)

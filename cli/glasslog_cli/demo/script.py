@@ -1,20 +1,16 @@
-"""Plays both the demo's agent, which commits, and its forge, which sends signed deliveries."""
+"""What the demo's two agents do, turn and turn about. Runs as a child of `glasslog demo`."""
 
-import hmac
 import json
-import shutil
+import sys
 import time
 from itertools import count
 from pathlib import Path
 
-import requests
-import structlog
+from glasslog_cli.demo.actor import Actor
 
-from glasslog.git import GitError, git
-
-AGENT = "scripted-agent"
-_SECONDS_BEFORE_FIRST_ACT = 4
-_SECONDS_BETWEEN_ACTS = 10
+_PAUSE_SECONDS = 4
+# About how long each rests while the other has its turn.
+_REST_SECONDS = 15
 _NOTES = (
     ("Watering", "Water early, at the roots, and only when the top inch of soil is dry."),
     ("Pruning", "Cut just above a bud that faces outward, so that light reaches the middle."),
@@ -22,57 +18,46 @@ _NOTES = (
     ("Saving seeds", "Let the best plant go to seed, and keep what it gives cool and dry."),
 )
 
-log = structlog.get_logger()
+
+def play(writer: Actor, editor: Actor) -> None:
+    for turn in count(1):
+        title, advice = _NOTES[(turn - 1) % len(_NOTES)]
+        title, path, is_draft = f"Note {turn}: {title}", f"blog/note-{turn:03}.md", turn % 3 == 0
+        with writer.run(_REST_SECONDS):
+            _write_note(writer, path, title, advice, is_draft=is_draft)
+        time.sleep(_PAUSE_SECONDS)
+        with editor.run(_REST_SECONDS):
+            _review(editor, path, title, is_draft=is_draft)
+        time.sleep(_PAUSE_SECONDS)
 
 
-class Script:
-    def __init__(self, repository: Path, hook_url: str, secret: str) -> None:
-        self.repository = repository
-        self._hook_url = hook_url
-        self._secret = secret
-        self._turns = count()
-        self._due: float | None = None
-        shutil.copytree(Path(__file__).with_name("site"), repository)
-        self._git("init", "--quiet", "--initial-branch=main")
-        self._commit("demo-author", "Start the site", "content", "blog")
+def _write_note(writer: Actor, path: str, title: str, advice: str, *, is_draft: bool) -> None:
+    writer.read("blog/hello.md")
+    writer.use("WebSearch", query=f"a private query about {title}")
+    writer.use("Bash", command="curl -H 'x-api-key: not-a-real-key' https://api.anthropic.com/v1")
+    writer.write(
+        path,
+        f'---\ntitle: "{title}"\ndraft: {json.dumps(is_draft)}\n---\n\n{advice}\n\n'
+        "*Written by one of the demo's scripted agents.*\n",
+    )
+    writer.commit(f"blog: {title}")
 
-    def act_if_due(self) -> None:
-        self._due = self._due or time.monotonic() + _SECONDS_BEFORE_FIRST_ACT
-        if time.monotonic() < self._due:
-            return
-        self._due = time.monotonic() + _SECONDS_BETWEEN_ACTS
-        try:
-            before = self._git("rev-parse", "HEAD")
-            self._write_note(next(self._turns))
-            self._deliver(before, self._git("rev-parse", "HEAD"))
-        except (GitError, OSError) as error:
-            log.warning("the scripted agent skips a turn", error=str(error))
 
-    def _write_note(self, turn: int) -> None:
-        """Every third note is a draft, to show what stays private."""
-        title, advice = _NOTES[turn % len(_NOTES)]
-        title, draft = f"Note {turn + 1}: {title}", "true" if turn % 3 == 2 else "false"
-        path = f"blog/note-{turn + 1:03}.md"
-        (self.repository / path).write_text(
-            f'---\ntitle: "{title}"\ndraft: {draft}\n---\n\n{advice}\n\n'
-            "*Written by the demo's scripted agent.*\n"
-        )
-        self._commit(AGENT, f"blog: {title}", path)
+def _review(editor: Actor, path: str, title: str, *, is_draft: bool) -> None:
+    editor.read(path)
+    editor.use("WebFetch", url="https://developer.mozilla.org/en-US/docs/Web/HTML")
+    editor.use("Bash", command=f"npx markdownlint {path}", fails=is_draft)
+    if not is_draft:
+        opening = editor.read("content/index.md").partition("\n## Newest note")[0]
+        editor.write("content/index.md", f"{opening}\n## Newest note\n\n[{title}](/{path})\n")
+        editor.commit(f"edit: Link to {title} from the home page")
 
-    def _commit(self, author: str, subject: str, *paths: str) -> None:
-        identity = ("-c", f"user.name={author}", "-c", f"user.email={author}@example.invalid")
-        self._git("add", "--", *paths)
-        self._git(*identity, "commit", "--quiet", "--message", subject, "--", *paths)
 
-    def _deliver(self, before: str, after: str) -> None:
-        push = {"ref": "refs/heads/main", "before": before, "after": after}
-        body = json.dumps(push | {"pusher": {"name": AGENT}}).encode()
-        signature = hmac.new(self._secret.encode(), body, "sha256").hexdigest()
-        headers = {"X-GitHub-Event": "push", "X-Hub-Signature-256": f"sha256={signature}"}
-        with requests.Session() as session:
-            # A proxy from the environment could not reach this machine's loopback.
-            session.trust_env = False
-            session.post(self._hook_url, body, headers=headers, timeout=2).raise_for_status()
+def _main() -> None:
+    stage = json.load(sys.stdin)
+    place = Path(stage["checkout"]), stage["url"], stage["secret"]
+    play(*(Actor(name, token, *place) for name, token in stage["tokens"].items()))
 
-    def _git(self, *arguments: str) -> str:
-        return git("-C", self.repository, *arguments).strip()
+
+if __name__ == "__main__":
+    _main()

@@ -1,0 +1,1 @@
+"""What runs beside an agent: `glasslog hook`, `tail` and `commit`."""

@@ -1,0 +1,87 @@
+"""An agent's own checkout: staging without secrets, committing and pushing, with hooks off."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from glasslog.errors import ConfigError, GlasslogError
+from glasslog.git import GitError, git
+
+_SECRET_NAME = re.compile(
+    r"""(^|/)(
+        \.env([.-][^/]*|rc)? | [^/]*\.env | \.netrc | \.git-credentials | glasslog\.toml
+        | _steps\.jsonl([.-][^/]*)? | id_(rsa|dsa|ecdsa|ed25519)[^/.]*
+        | [^/]*\.(pem|key|p8|p12|pfx|ppk|jks|keystore)
+    )$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# A key under any name, or inside a JSON file; not prose that only mentions the opening line.
+_PRIVATE_KEY = re.compile(rb"PRIVATE KEY( BLOCK)?-----(\s|\\[rn])+([A-Za-z0-9+/]{40}|[\w-]+: )")
+_SNIFFED_BYTES = 64 * 1024
+_PATIENCE_SECONDS = 120
+
+
+class Checkout:
+    def __init__(self, folder: Path) -> None:
+        self._top = folder
+        try:
+            self._top = Path(self._git("rev-parse", "--show-toplevel").removesuffix("\n"))
+        except GitError as error:
+            raise ConfigError(f"Run this inside a git checkout. git said: {error}") from None
+
+    def stage_all(self) -> list[str]:
+        """Returns the files that were left out as secrets, even if they had been staged."""
+        if self._paths("diff", "--name-only", "--diff-filter=U"):
+            raise GlasslogError(
+                "Some files have merge conflicts. Resolve and `git add` them first."
+            )
+        self._git("add", "--all")
+        staged = self._paths("diff", "--cached", "--name-only", "--no-renames", "--diff-filter=d")
+        secrets = [path for path in staged if self._is_secret(path)]
+        for start in range(0, len(secrets), 200):
+            self._git("--literal-pathspecs", "reset", "--quiet", "--", *secrets[start:][:200])
+        return secrets
+
+    def has_staged(self) -> bool:
+        return bool(self._paths("diff", "--cached", "--name-only"))
+
+    def commit(self, message: str, name: str, email: str, run: str | None) -> None:
+        identity = {
+            f"GIT_{who}_{what}": value
+            for who in ("AUTHOR", "COMMITTER")
+            for what, value in (("NAME", name), ("EMAIL", email))
+        }
+        trailer = [f"--trailer=Glasslog-Run: {run}"] if run else []
+        self._git("commit", "--quiet", f"--message={message}", *trailer, env=identity)
+
+    def head(self) -> str | None:
+        with suppress(GitError):
+            return self._git("rev-parse", "--verify", "--quiet", "HEAD").strip()
+        return None
+
+    def remote(self) -> str | None:
+        remotes = self._git("remote").split()
+        branch = self._git("branch", "--show-current").strip()
+        own = self._git("config", "--default=origin", f"branch.{branch or 'HEAD'}.remote").strip()
+        return own if own in remotes else next(iter(remotes), None)
+
+    def push(self, remote: str) -> None:
+        # With progress, so that a slow push is not taken for a hung one.
+        self._git("push", "--progress", "--", remote, "HEAD")
+
+    def _is_secret(self, path: str) -> bool:
+        file = self._top / path
+        if _SECRET_NAME.search(path):
+            return True
+        if file.is_symlink() or not file.is_file():
+            return False
+        with file.open("rb") as content:
+            return bool(_PRIVATE_KEY.search(content.read(_SNIFFED_BYTES)))
+
+    def _paths(self, *arguments: str) -> list[str]:
+        return self._git(*arguments, "-z").split("\0")[:-1]
+
+    def _git(self, *arguments: str, env: dict[str, str] | None = None) -> str:
+        options = ("-C", self._top, "-c", f"core.hooksPath={os.devnull}")
+        return git(*options, *arguments, env=env, patience=_PATIENCE_SECONDS, as_user=True)

@@ -1,0 +1,77 @@
+"""Reads a growing file's lines, through rotation, truncation and half-written lines."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from glasslog.steps.raw import MAX_LINE_BYTES, FilePosition
+
+_LANDMARK_BYTES = 256
+
+
+class Follower:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file: BinaryIO | None = None
+        self._start_over()
+
+    def lines(self) -> Iterator[bytes]:
+        """Those completed since the last call. `number` and `position` are of the one yielded."""
+        while self._file or self._open():
+            assert self._file
+            # Asked first, so that the old file is then read to its very end.
+            replaced = self._is_replaced(self._file)
+            if self._is_rewritten(self._file):
+                self._file.seek(0)
+                self._start_over()
+            yield from self._completed(self._file)
+            if not replaced:
+                return
+            if self._partial:
+                yield self._finish_line()
+            self.close()
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+        self._file = None
+        self._start_over()
+
+    def _start_over(self) -> None:
+        self.number = 0
+        self.position = FilePosition()
+        self._partial = b""
+        self._landmark = b""
+
+    def _open(self) -> bool:
+        with suppress(FileNotFoundError):
+            self._file = self._path.open("rb")
+        return self._file is not None
+
+    def _completed(self, file: BinaryIO) -> Iterator[bytes]:
+        while piece := file.readline(MAX_LINE_BYTES):
+            self._landmark = (self._landmark + piece)[-_LANDMARK_BYTES:]
+            # Of an endless line, only enough is kept to know that it is too long.
+            self._partial = (self._partial + piece)[: MAX_LINE_BYTES + 1]
+            if piece.endswith(b"\n"):
+                yield self._finish_line()
+
+    def _finish_line(self) -> bytes:
+        line, self._partial = self._partial, b""
+        self.number += 1
+        self.position.pass_over(line)
+        return line
+
+    def _is_replaced(self, file: BinaryIO) -> bool:
+        try:
+            return not os.path.samestat(self._path.stat(), os.fstat(file.fileno()))
+        except FileNotFoundError:
+            # Moved away, and perhaps still written to until its successor appears.
+            return False
+
+    def _is_rewritten(self, file: BinaryIO) -> bool:
+        """Its size would not tell, if it was emptied and has grown back meanwhile."""
+        length = len(self._landmark)
+        return os.pread(file.fileno(), length, file.tell() - length) != self._landmark

@@ -1,0 +1,89 @@
+"""`glasslog tail`: sends a steps file's lines as they are written."""
+
+import hashlib
+import os
+import time
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from glasslog.steps import raw
+from glasslog_cli.agent import client
+from glasslog_cli.agent.follow import Follower
+
+_POLL_SECONDS = 0.05
+_RETRY_SECONDS = 2
+_BATCH_BYTES = 128 * 1024
+_BATCH_LINES = 1000
+
+
+class Tail:
+    def __init__(self, path: Path) -> None:
+        agent = client.settings()
+        self.skipped = 0
+        self._follower = Follower(path)
+        self._root = next((str(p) for p in path.resolve().parents if (p / ".git").exists()), None)
+        state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
+        name = hashlib.sha256(repr((path.resolve(), agent)).encode()).hexdigest()[:32]
+        self._bookmark = state / "glasslog" / f"tail-{name}"
+
+    def run(self) -> NoReturn:
+        self._resume()
+        while True:
+            if not self._send_next_batch():
+                time.sleep(_POLL_SECONDS)
+
+    def _resume(self) -> None:
+        """Skips what an earlier run sent, if the file still starts with that."""
+        with suppress(OSError, ValueError):
+            count, digest = self._bookmark.read_text().split()
+            for _ in islice(self._follower.lines(), int(count)):
+                pass
+            if self._follower.position.digest() != digest:
+                self._follower.close()
+
+    def _send_next_batch(self) -> bool:
+        follower, batch, read = self._follower, bytearray(), 0
+        for read, line in enumerate(follower.lines(), start=1):
+            batch += self._encoded(line)
+            if len(batch) >= _BATCH_BYTES or read >= _BATCH_LINES:
+                break
+        if batch:
+            _send_patiently(bytes(batch))
+        if read:
+            # Without it, a restart only sends again what the service can tell apart anyway.
+            with suppress(OSError):
+                self._bookmark.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+                self._bookmark.write_text(f"{follower.number} {follower.position.digest()}")
+        return bool(read)
+
+    def _encoded(self, line: bytes) -> bytes:
+        """Only a step's own fields leave the machine, whatever else the line holds."""
+        if not raw.bare(line):
+            return b""
+        try:
+            report = self._follower.position.parse(line)
+            if isinstance(report, raw.RawStep) and not report.root:
+                report = report.model_copy(update={"root": self._root})
+            raw.parse_line(encoded := raw.to_line(report))
+        except raw.BadLineError as error:
+            self.skipped += 1
+            number = self._follower.number
+            click.echo(f"Line {number} {error}; {self.skipped} skipped so far.", err=True)
+            return b""
+        return encoded
+
+
+def _send_patiently(lines: bytes) -> None:
+    told = False
+    while True:
+        try:
+            return client.send_lines(lines)
+        except client.UnavailableError as error:
+            if not told:
+                click.echo(f"{error} Trying again until it works.", err=True)
+            told = True
+            time.sleep(_RETRY_SECONDS)

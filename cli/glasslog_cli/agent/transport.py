@@ -1,0 +1,73 @@
+"""One HTTP request to the webhook service, named by the GLASSLOG_ variables.
+
+Importing Python's HTTP client takes three times as long as starting Python, which the hook cannot
+afford. So plain HTTP is spoken over a socket, and only TLS or a proxy brings in the real client.
+"""
+
+import os
+import re
+
+_PLAIN_URL = r"http://(\[([0-9a-fA-F:]+)\]|[\w.-]+)(?::(\d{1,5}))?(/[!-~]*)"
+_MAX_ANSWER_BYTES = 2**20
+
+
+class SettingsError(Exception):
+    pass
+
+
+def settings() -> tuple[str, str, str]:
+    names = ("GLASSLOG_URL", "GLASSLOG_SITE", "GLASSLOG_TOKEN")
+    url, site, token = values = [os.environ.get(name, "").strip() for name in names]
+    if missing := [name for name, value in zip(names, values, strict=True) if not value]:
+        raise SettingsError(f"Set {' and '.join(missing)} in the agent's environment.")
+    if not re.fullmatch(r"https?://[!-?A-~]+", url):
+        raise SettingsError("GLASSLOG_URL must be like http://127.0.0.1:8081, with no credential.")
+    if not re.fullmatch(r"[a-z0-9-]+", site):
+        raise SettingsError("GLASSLOG_SITE must be the site's name, as in [sites.NAME].")
+    if not re.fullmatch(r"[ -~]+", token):
+        raise SettingsError("GLASSLOG_TOKEN has a character that an HTTP header cannot carry.")
+    return url.rstrip("/"), site, token
+
+
+def send(method: str, route: str, body: bytes, timeout: float) -> tuple[int, bytes]:
+    """To `/ROUTE/SITE`. Returns the status and the body, or raises OSError."""
+    base, site, token = settings()
+    url = f"{base}/{route}/{site}"
+    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/x-ndjson"}
+    plain = re.fullmatch(_PLAIN_URL, url)
+    proxied = "http_proxy" in map(str.lower, os.environ)
+    if plain and (not proxied or re.fullmatch(r"localhost|127\.[\d.]+|\[::1\]", plain[1])):
+        return _over_socket(method, plain, headers, body, timeout)
+
+    import requests
+
+    # With `auth`, requests does not swap the token for something from ~/.netrc.
+    answer = requests.request(
+        method,
+        url,
+        data=body,
+        headers=headers,
+        auth=lambda request: request,
+        timeout=timeout,
+        allow_redirects=False,
+    )
+    return answer.status_code, answer.content
+
+
+def _over_socket(
+    method: str, url: re.Match[str], headers: dict[str, str], body: bytes, timeout: float
+) -> tuple[int, bytes]:
+    import socket
+
+    host, ipv6, port, path = url.groups()
+    headers = {"Host": f"{host}:{port or 80}", "Content-Length": str(len(body)), **headers}
+    # In HTTP/1.0 the answer is never chunked, and ends with the connection.
+    lines = [f"{method} {path} HTTP/1.0", *(f"{name}: {value}" for name, value in headers.items())]
+    # As bytes, since a host given as text brings in the IDNA codec.
+    address = ((ipv6 or host).encode(), int(port or 80))
+    with socket.create_connection(address, timeout) as server:  # type: ignore[arg-type]
+        server.sendall("\r\n".join([*lines, "", ""]).encode() + body)
+        head, _, answer = server.makefile("rb").read(_MAX_ANSWER_BYTES).partition(b"\r\n\r\n")
+    if not (status := re.match(rb"HTTP/1\.\d (\d{3})", head)):
+        raise OSError("the answer is not HTTP")
+    return int(status[1]), answer
