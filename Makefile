@@ -22,6 +22,7 @@ lint: .venv/installed
 bench: .venv/installed
 	@scripts/install-programs git redis-server
 	$(BIN)/python -m benchmarks.publish
+	$(BIN)/python -m benchmarks.steps
 
 # Needs uv.
 pins:

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 from statistics import median
 
+from benchmarks.timing import seconds
 from tests.rigs.deliveries import SECRET
 from tests.rigs.repos import GIT_ENV, Repo
 from tests.rigs.served import serving, write_config
@@ -21,12 +22,6 @@ LAYOUTS = {
 
 def page(n, edition=0):
     return f"---\ntitle: Page {n}\n---\n\n" + f"Edition {edition} of page {n}. " * 40
-
-
-def seconds(action, *arguments):
-    start = time.perf_counter()
-    action(*arguments)
-    return time.perf_counter() - start
 
 
 def measure(folder, files, path_of, rounds):

@@ -1,9 +1,13 @@
+import time
+
 import pytest
 import structlog
 from hypothesis import settings
 from redis import Redis
 
+from glasslog_feed import activity
 from tests.rigs.installation import Installation
+from tests.rigs.narrated import Narrated
 from tests.rigs.redis_server import redis_server
 from tests.rigs.repos import Repo
 
@@ -31,6 +35,27 @@ def repo(tmp_path):
 @pytest.fixture
 def site(tmp_path, redis_url, repo):
     return Installation(tmp_path / "data", redis_url, repo)
+
+
+@pytest.fixture
+def narrated(tmp_path, redis_url, repo, monkeypatch):
+    """A site with the agents waldo and wenda, one live page, one draft and one private file."""
+    monkeypatch.setattr(activity, "CACHE_SECONDS", 0)
+    site = Narrated(tmp_path / "data", redis_url, repo)
+    draft = "---\ndraft: true\n---"
+    site.publish({"content/about.md": "Hi", "content/launch.md": draft, "src/app.js": ""})
+    return site
+
+
+@pytest.fixture
+def pass_time(monkeypatch):
+    """Moves this process's wall clock forward."""
+
+    def forward(seconds):
+        clock = time.time
+        monkeypatch.setattr(time, "time", lambda: clock() + seconds)
+
+    return forward
 
 
 @pytest.fixture

@@ -212,7 +212,12 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
     (next(venv.glob("lib/*/site-packages")) / "lent.pth").write_text(sysconfig.get_path("purelib"))
 
     with serving(tmp_path, "demo", command=[venv / "bin" / "glasslog"]) as served:
-        eventually(lambda: "pusher" in served.get("/_changes").text)
-        assert served.get("/_changes").json()["changes"][0]["actor"]["name"] == "scripted-agent"
+        eventually(lambda: '"pusher"' in served.get("/_changes").text, pause=0.2)
+        eventually(lambda: "developer.mozilla.org" in served.get("/_activity").text, pause=0.2)
+        changes, activity = served.get("/_changes").json(), served.get("/_activity").json()
         assert "scripted" in served.get("/").text
         assert "scripted" in served.log()
+    assert changes["changes"][-2]["actor"]["name"] == "scripted-writer"
+    assert [step["target"] for step in activity["agents"][0]["steps"]] == [
+        *("blog/hello.md", "searching", "thinking", "a draft in blog/", "glasslog commit")
+    ]

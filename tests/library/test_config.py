@@ -116,15 +116,18 @@ def test_a_role_is_handed_no_secret_of_another(load):
     config = load(
         'signing_key = "KEY"\n[operators.dana]\ntoken = "OPERATOR"\n[sites.a]\n'
         'repo = "https://u:PASSWORD@h.test/a/b"\ntoken = "FORGE"\nwebhook_secret = "HOOK"\n'
+        'agents.waldo.token = "AGENT"\n[model]\nurl = "http://m.test"\nname = "m"\napi_key = "LLM"'
     )
+    secrets = ("KEY", "OPERATOR", "PASSWORD", "FORGE", "HOOK", "AGENT", "LLM")
 
     def handed(role):
         text = for_role(config, role).model_dump_json()
         assert Config.model_validate_json(text) == for_role(config, role)
-        return {word for word in ("KEY", "OPERATOR", "PASSWORD", "FORGE", "HOOK") if word in text}
+        return {word for word in secrets if word in text}
 
     assert handed("feed") == set()
-    assert handed("webhook") == {"HOOK"}
+    assert handed("webhook") == {"HOOK", "AGENT"}
+    assert handed("narrator") == {"LLM"}
     assert handed("publisher") == {"KEY", "PASSWORD", "FORGE"}
 
 

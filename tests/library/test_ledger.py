@@ -8,10 +8,10 @@ from glasslog.errors import StoreError
 from glasslog.hashmap import HashMap
 from glasslog.ledger.chain import Ledger
 from glasslog.ledger.entry import Entry, Signer
-from glasslog.ledger.payloads import Key, Listing, Push, Version
+from glasslog.ledger.payloads import Key, Listing, Push, Run, Version
 from glasslog.ledger.state import State
 from glasslog.manifest import Manifest
-from glasslog.objects import Objects
+from glasslog.objects import Objects, encode
 from glasslog.store.folder import FolderStore
 from tests.rigs.chain import canonical, first_fault
 
@@ -22,7 +22,7 @@ SIGNERS = {
     for signer in [Signer(Ed25519PrivateKey.from_private_bytes(bytes.fromhex(key["seed"])))]
 }
 SIGNER = next(iter(SIGNERS.values()))
-WRITTEN = {payload.kind: payload for payload in (Key, Version, Push, Listing)}
+WRITTEN = {payload.kind: payload for payload in (Key, Version, Push, Listing, Run)}
 
 
 @pytest.fixture
@@ -79,6 +79,12 @@ def test_the_vectors_open_as_a_store(store, ledger):
     assert (state.seq, len(state.keys)) == (len(VECTORS["chain"]), 2)
     with objects.open_blob(Manifest(objects, state.live.manifest).file("content/a.md").blob) as a:
         assert a.read() == b"# Hello again\n"
+
+
+def test_the_vectors_run_has_its_entrys_digests():
+    (signed,) = [entry["payload"] for entry in VECTORS["chain"] if entry["kind"] == "run"]
+    for name in ("digest", "disclosed_digest"):
+        assert encode(VECTORS["run"][name])[1] == signed[name]
 
 
 def test_a_wide_map_has_the_vectors_hash(store):

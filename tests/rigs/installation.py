@@ -11,10 +11,11 @@ from glasslog_publisher.keys import load_signer
 from glasslog_publisher.sync import SiteSync
 from glasslog_webhook import app as webhook
 from tests.rigs.deliveries import SECRET, github_headers, push_body
+from tests.rigs.redis_server import redis_contents
 
 
 class Installation:
-    """The three services in this process, on real git and Redis. A test syncs when it chooses."""
+    """The services in this process, on real git and Redis. A test syncs when it chooses."""
 
     def __init__(self, data_dir, redis_url, repo, **site):
         self.repo = repo
@@ -75,12 +76,12 @@ class Installation:
 
     def all_that_is_public(self):
         """Every route's answer, and every name and byte in the store and in Redis's public keys."""
-        routes = ["/", "/_changes", "/_versions", "/_ledger", "/_ledger/keys"]
+        routes = ["/", "/_changes", "/_versions", "/_ledger", "/_ledger/keys", "/_activity"]
+        routes += [f"/_runs/{run['id']}" for run in self.get("/_runs").json["runs"]]
         routes += [f"/_versions/{version['number']}" for version in self.versions()]
         parts = [self.get(route).data for route in routes]
         for file in self.store_dir.rglob("*"):
             parts += [bytes(file.relative_to(self.store_dir))]
             parts += [file.read_bytes()] if file.is_file() else []
-        for key in self.redis.keys("glasslog:public:*"):
-            parts += self.redis.hvals(key)
+        parts += [redis_contents(self.redis, "glasslog:public:*")]
         return b"\n".join(parts).decode(errors="replace")

@@ -19,3 +19,17 @@ def redis_server(socket=None):
             url = f"unix://{socket}"
             Redis.from_url(url).ping()
             yield url
+
+
+def redis_contents(redis, pattern="*"):
+    """The names and values of the keys, as one text."""
+    readers = {
+        b"string": redis.get,
+        b"hash": redis.hgetall,
+        b"list": lambda key: redis.lrange(key, 0, -1),
+        b"set": redis.smembers,
+        b"zset": lambda key: redis.zrange(key, 0, -1),
+        b"stream": redis.xrange,
+        b"none": lambda key: None,
+    }
+    return repr({key: readers[redis.type(key)](key) for key in redis.keys(pattern)}).encode()

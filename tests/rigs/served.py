@@ -13,20 +13,25 @@ GLASSLOG = [sys.executable, "-m", "glasslog_cli"]
 
 
 def write_config(folder, sites, **settings):
-    def lines(table):
-        return [f"{key} = {json.dumps(value, default=str)}" for key, value in table.items()]
+    def lines(table, prefix=""):
+        for key, value in table.items():
+            if isinstance(value, dict):
+                yield from lines(value, f'{prefix}"{key}".')
+            else:
+                yield f'{prefix}"{key}" = {json.dumps(value, default=str)}'
 
-    text = lines(settings)
+    text = [*lines(settings)]
     for name, site in sites.items():
         text += [f"[sites.{name}]", *lines(site)]
     (folder / "glasslog.toml").write_text("\n".join(text))
 
 
-def run_glasslog(folder, *arguments, env=None):
+def run_glasslog(folder, *arguments, env=None, stdin=""):
     return subprocess.run(
         [*GLASSLOG, *map(str, arguments)],
         cwd=folder,
         env=os.environ | (env or {}),
+        input=stdin,
         capture_output=True,
         text=True,
         timeout=120,
@@ -44,6 +49,10 @@ class Served:
         self.http = requests.Session()
         self.http.trust_env = False
         self._log_file = log_file
+
+    def agent_env(self):
+        url = self.hooks.removesuffix("/hooks")
+        return {"GLASSLOG_URL": url, "GLASSLOG_SITE": "demo", "GLASSLOG_TOKEN": "waldo-token"}
 
     def log(self):
         return self._log_file.read_text()

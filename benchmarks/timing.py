@@ -1,0 +1,7 @@
+import time
+
+
+def seconds(action, *arguments):
+    start = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - start

@@ -1,0 +1,72 @@
+"""`glasslog commit`."""
+
+import json
+
+from tests.rigs.processes import eventually, free_port
+
+KEY = "-----BEGIN PRIVATE KEY-----\n" + "A" * 64
+
+
+def write(workplace, files):
+    for path, text in files.items():
+        (file := workplace.checkout / path).parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+
+
+def test_it_commits_all_but_secrets_as_the_agent_in_its_run_and_waits_until_live(workplace):
+    secrets = [".env", "app/.ENV.local", "_steps.jsonl", "id_ed25519", "a [b].pem", "account.json"]
+    kept = {"content/keys.md": "Keys start with -----BEGIN PRIVATE KEY-----.", "content/b.md": "B"}
+    write(
+        workplace, dict.fromkeys(secrets, "x") | {"account.json": json.dumps({"key": KEY})} | kept
+    )
+    write(
+        workplace,
+        {f".git/hooks/{name}": "#!/bin/sh\nexit 1" for name in ("pre-commit", "pre-push")},
+    )
+    for hook in (workplace.checkout / ".git/hooks").iterdir():
+        hook.chmod(0o755)
+    (workplace.checkout / "content/a.md").unlink()
+    workplace.git("add", ".env")
+    workplace.glasslog("hook", "test")
+    workplace.glasslog("hook", stdin='{"hook_event_name": "PreToolUse", "tool_name": "Bash"}')
+
+    result = workplace.glasslog("commit", "-m", "blog: $(Two) pages")
+
+    assert (
+        result.stdout
+        == f"{workplace.git('rev-parse', '--short=7', 'HEAD')} committed; pushed and live\n"
+    )
+    assert workplace.served.get("/content/b.md").text == "B"
+    assert set(workplace.git("ls-files").split("\n")) == set(kept)
+    assert all(repr(path) in result.stderr for path in secrets)
+    assert (
+        workplace.git("log", "-1", "--format=%an|%cn|%B")
+        == "waldo|waldo|blog: $(Two) pages\n\nGlasslog-Run: 2"
+    )
+    assert workplace.served.get("/_changes").json()["changes"][0]["actor"]["name"] == "waldo"
+    eventually(lambda: '"kind":"run"' in workplace.served.get("/_ledger").text)
+
+
+def test_it_says_what_really_happened(workplace, repo):
+    def commit(text, *options, **env):
+        write(workplace, {"content/a.md": text})
+        result = workplace.glasslog("commit", "-m", "Edit", *options, **env)
+        return result.returncode, result.stdout[8:]
+
+    repo.commit({"content/theirs.md": ""})
+    code, said = commit("1")
+    assert (code, "committed; push failed:" in said, "rejected" in said) == (1, True, True)
+    assert "Glasslog-Run: 1" in workplace.git("log", "-1"), "a commit outside a run is its own"
+    workplace.git("-c", "user.name=w", "-c", "user.email=w@x.test", "pull", "--quiet", "--rebase")
+    assert commit("1") == (0, "nothing new to commit; pushed and live\n")
+
+    code, said = commit("2", GLASSLOG_URL=f"http://127.0.0.1:{free_port()}")
+    assert (code, "pushed, but cannot tell" in said, repo.tip()) == (
+        0,
+        True,
+        workplace.git("rev-parse", "HEAD"),
+    )
+    workplace.git("switch", "--quiet", "--create", "side")
+    assert "pushed but not yet live" in commit("3", "--wait", "0.3")[1]
+    workplace.git("remote", "remove", "origin")
+    assert commit("4") == (0, "committed; no remote, so not pushed\n")

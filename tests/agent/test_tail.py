@@ -1,0 +1,86 @@
+"""`glasslog tail`."""
+
+import os
+from contextlib import closing
+
+import pytest
+
+from glasslog.steps.raw import MAX_LINE_BYTES
+from glasslog_cli.agent.follow import Follower
+from tests.rigs.narrated import lines, step
+from tests.rigs.processes import eventually, running
+from tests.rigs.served import GLASSLOG
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "_steps.jsonl"
+
+
+@pytest.fixture
+def read(file):
+    with closing(Follower(file)) as follower:
+        yield lambda: list(follower.lines())
+
+
+def append(file, text):
+    with file.open("a") as content:
+        content.write(text)
+
+
+def test_a_half_written_line_waits_for_its_end(file, read):
+    assert read() == []
+    append(file, "one\ntw")
+    assert read() == [b"one\n"]
+    append(file, "o\n")
+    assert (read(), read()) == ([b"two\n"], [])
+
+
+def test_a_rotated_file_is_read_to_its_end_first(file, read):
+    append(file, "one\n")
+    read()
+    old = file.rename(file.with_suffix(".1"))
+    append(old, "two\n")
+    assert read() == [b"two\n"]
+    append(old, "three")
+    append(file, "four\n")
+    assert read() == [b"three", b"four\n"]
+
+
+@pytest.mark.parametrize("text", ["a\n", "two\n", "longer than before\n"])
+def test_a_truncated_file_is_read_from_its_start(file, read, text):
+    append(file, "one\n")
+    read()
+    file.write_text(text)
+    assert read() == [text.encode()]
+
+
+def test_an_endless_line_is_not_kept_in_memory(file, read):
+    append(file, "x" * 10 * MAX_LINE_BYTES + "\nnext\n")
+    assert list(map(len, read())) == [MAX_LINE_BYTES + 1, 5]
+
+
+def test_a_line_shows_once_however_often_it_is_followed_or_committed(workplace, repo, tmp_path):
+    file, log = workplace.checkout / "_steps.jsonl", tmp_path / "tail.log"
+
+    def follow(text, tools, **env):
+        env = os.environ | workplace.env | env
+        with log.open("a") as out, running([*GLASSLOG, "tail", file], env=env, stderr=out) as tail:
+            append(file, text)
+            eventually(lambda: workplace.wire("tool") == tools.split())
+        assert tail.returncode == 0
+
+    read = step("Read", path=str(workplace.checkout / "content/a.md"))
+    follow(lines(read) + "hunter2\n" + lines(read), "Read Read")
+    assert workplace.wire() == ["content/a.md"] * 2
+    assert "Line 2 is not a JSON object; 1 skipped so far." in log.read_text()
+    follow(lines(step("Edit")), "Read Read Edit")
+    follow(lines(step("Write")), "Read Read Edit Write", XDG_STATE_HOME=str(tmp_path / "other"))
+
+    repo.commit({"_steps.jsonl": file.read_text() + lines(step("Grep"))}, author="waldo <w@x.test>")
+    workplace.served.http.post(
+        f"{workplace.env['GLASSLOG_URL']}/sync/demo",
+        headers={"Authorization": "Bearer waldo-token"},
+    )
+    eventually(lambda: "Grep" in workplace.wire("tool"))
+    assert workplace.wire("tool") == ["Read", "Read", "Edit", "Write", "Grep"]

@@ -1,0 +1,133 @@
+"""What a visitor reads of a step."""
+
+import pytest
+
+from tests.rigs.narrated import step
+
+ROOT = "/home/u/site"
+
+
+@pytest.mark.parametrize(
+    ("path", "root", "shown"),
+    [
+        ("content/about.md", None, "content/about.md"),
+        ("./content//about.md", None, "content/about.md"),
+        (f"{ROOT}/content/about.md", ROOT, "content/about.md"),
+        (f"{ROOT}/content/about.md", None, "content/about.md"),
+        (r"C:\Users\u\site\content\about.md", r"c:\Users\u\site", "content/about.md"),
+        ("content", None, "content/"),
+        ("content/launch.md", None, "a draft in content/"),
+        ("content/takeover/plan.md", None, "a draft in content/"),
+        ("blog/first.md", None, "a draft in blog/"),
+        ("src/app.js", None, "working"),
+        ("content/../src/app.js", None, "working"),
+        ("../content/about.md", None, "working"),
+        ("/home/u/other/content/about.md", ROOT, "working"),
+        (f"{ROOT}-private/content/about.md", ROOT, "working"),
+    ],
+)
+def test_a_path_shows_only_if_its_name_is_public(narrated, path, root, shown):
+    assert narrated.label("Edit", path=path, root=root) == shown
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("git commit -m 'content/about.md is secret'", "git commit"),
+        ("git -C /srv/x checkout takeover", "git checkout"),
+        ("git takeover", "git"),
+        ("npm run takeover", "npm run"),
+        (
+            "TOKEN=x sudo timeout 5 npx prettier@3 --write content/about.md",
+            "prettier content/about.md",
+        ),
+        ("cat content/about.md content/launch.md src/app.js", "cat content/about.md"),
+        ("cd content && cat about.md", "cat content/about.md"),
+        ("cd /etc && cat content/about.md", "cat"),
+        ("grep -rn content content/about.md", "grep content/about.md"),
+        ("bash -lc 'npm test | tail'", "npm test"),
+        (["bash", "-lc", "hugo --minify"], "hugo"),
+        ("./scripts/git push", "running a command"),
+        ("takeover --now", "running a command"),
+        ("echo 'unclosed", "running a command"),
+        ("cat <<EOF\ncontent/about.md\nEOF", "cat"),
+        ("curl https://api.openai.com/v1 https://other.example.test", "thinking"),
+        ("curl serpapi.com/search?q=x", "checking search data"),
+        ("curl https://www.example.com/content/about https://x.example.test", "working"),
+    ],
+)
+def test_a_command_shows_as_known_words_and_public_paths(narrated, command, shown):
+    assert narrated.label(cmd=command, root=ROOT) == shown
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("https://www.example.com/content/about?preview=x#y", "www.example.com/content/about"),
+        ("https://www.example.com/", "www.example.com/"),
+        ("https://www.example.com/content/launch", "working"),
+        ("https://docs.python.org/3/search.html?q=x", "docs.python.org"),
+        ("https://docs.python.org@other.example.test/", "working"),
+        ("HTTPS://API.X.COM:443/2/tweets", "posting an update"),
+        ("https://bedrock-runtime.eu-west-1.amazonaws.com/model", "thinking"),
+        ("https://acme.openai.azure.com/openai", "thinking"),
+        ("https://raw.githubusercontent.com/a/b/main/c", "reading the repo"),
+        ("https://notserpapi.com/", "working"),
+        ("https://[bad", "working"),
+    ],
+)
+def test_a_url_shows_as_a_live_page_a_documentation_host_or_a_label(narrated, url, shown):
+    assert narrated.label("WebFetch", url=url) == shown
+
+
+def test_the_sites_own_labels_come_first(narrated):
+    narrated.restart(
+        labels={"*.example.test": "a partner", "CRM.example.test": "contacts", "api.x.com": "x"}
+    )
+    assert narrated.label(url="https://crm.example.test/7") == "contacts"
+    assert narrated.label(cmd="curl -s https://a.example.test/7") == "a partner"
+    assert narrated.label(pipeline="http api.x.com/2 | jq .") == "x"
+
+
+def test_the_sites_own_forge_reads_as_the_repo(narrated):
+    narrated.restart(repo="https://git.example.test/acme/site")
+    assert narrated.label(url="https://git.example.test/api/v1/repos/a/b") == "reading the repo"
+    assert narrated.label(url="https://git.example.test:9000/") == "working"
+
+
+def test_a_query_never_shows_even_if_it_is_a_public_name(narrated):
+    assert narrated.label("Grep", query="content/about.md") == "searching"
+
+
+def test_only_a_known_tool_is_named(narrated):
+    narrated.report(step("Read"), step("mcp__acme-crm__export"))
+    assert [each["tool"] for each in narrated.activity()["steps"]] == ["Read", "tool"]
+
+
+def test_a_long_public_name_is_cut_last(narrated):
+    path = f"content/{'long-' * 40}.md"
+    narrated.publish({path: ""})
+    assert narrated.label("Read", path=path) == f"{path[:119]}…"
+    assert narrated.label("Read", path=f"{path}.secret") == "a draft in content/"
+
+
+def test_a_name_that_has_been_live_stays_public(narrated):
+    narrated.repo.commit({"content/brief.md": ""})
+    narrated.repo.commit({"content/brief.md": None})
+    narrated.publish({"content/about.md": None, "content/new.md": ""})
+    assert narrated.label(path="content/about.md") == "content/about.md"
+    assert narrated.label(path="content/brief.md") == "a draft in content/"
+
+
+def test_a_tracked_name_shows_only_while_it_is_disclosed(narrated):
+    narrated.restart(disclose=["src/**"])
+    narrated.sync()
+    assert narrated.label(path="src/app.js") == "src/app.js"
+    assert narrated.label(path="src/new.js") == "a draft in src/"
+    narrated.publish({"src/new.js": ""})
+    assert narrated.label(cmd="node src/new.js") == "node src/new.js"
+
+    narrated.restart(disclose=[])
+    narrated.sync()
+    assert narrated.targets() == ["working", "working", "node"]
+    assert "src" not in f"{narrated.activity()} {narrated.runs()}"

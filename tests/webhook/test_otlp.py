@@ -1,0 +1,114 @@
+"""`POST /v1/traces`."""
+
+import gzip
+import json
+import time
+from threading import Thread
+
+import pytest
+from opentelemetry.exporter.otlp.proto.http import Compression
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import BatchSpanProcessor
+from werkzeug.serving import make_server
+
+from tests.rigs.narrated import bearer
+from tests.rigs.redis_server import redis_contents
+
+TOOL = {"gen_ai.operation.name": "execute_tool", "gen_ai.conversation.id": "c1"}
+
+
+@pytest.fixture
+def endpoint(narrated, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    server = make_server("127.0.0.1", 0, narrated.webhook.application)
+    Thread(target=server.serve_forever, args=(0.02,)).start()
+    yield f"http://127.0.0.1:{server.port}/v1/traces"
+    server.shutdown()
+
+
+def post(site, body, media_type="application/json", **headers):
+    return site.webhook.post(
+        "/v1/traces", data=body, content_type=media_type, headers=bearer() | headers
+    )
+
+
+def export(*spans):
+    return json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}).encode()
+
+
+def span(name, span_id, **arguments):
+    values = [{"key": key, "value": {"stringValue": text}} for key, text in arguments.items()]
+    return {
+        "traceId": "5b8e" * 8,
+        "spanId": span_id * 16,
+        "name": f"execute_tool {name}",
+        "kind": 1,
+        "startTimeUnixNano": str(int(time.time()) * 10**9),
+        "endTimeUnixNano": str(int(time.time()) * 10**9),
+        "attributes": [
+            {"key": "gen_ai.operation.name", "value": {"stringValue": "execute_tool"}},
+            {"key": "gen_ai.tool.call.arguments", "value": {"kvlistValue": {"values": values}}},
+        ],
+        "aFutureField": 1,
+    }
+
+
+@pytest.mark.parametrize("compression", [Compression.NoCompression, Compression.Gzip])
+def test_the_sdks_exporter_gets_tool_spans_through_and_nothing_else(
+    narrated, endpoint, compression
+):
+    provider = TracerProvider(shutdown_on_exit=False)
+    exporter = OTLPSpanExporter(endpoint, headers=bearer(), compression=compression)
+    provider.add_span_processor(BatchSpanProcessor(exporter))
+    tracer, start = provider.get_tracer("agent"), time.time_ns()
+    arguments = json.dumps({"file_path": "content/about.md", "content": "hunter2"})
+    for attributes in (
+        {"gen_ai.operation.name": "chat", "gen_ai.input.messages": "hunter2"},
+        TOOL | {"gen_ai.tool.name": "Write", "gen_ai.tool.call.arguments": arguments},
+        TOOL | {"gen_ai.tool.name": "Bash", "error.type": "hunter2"},
+    ):
+        tracer.start_span("x", attributes=attributes, start_time=start).end(start + 250 * 10**6)
+    provider.shutdown()
+
+    assert b"hunter2" not in redis_contents(narrated.redis)
+    narrated.narrate()
+    (run,) = narrated.runs()
+    assert [(s["tool"], s["target"], s["status"], s["duration_ms"]) for s in run["steps"]] == [
+        ("Write", "content/about.md", "done", 250),
+        ("Bash", "working", "failed", 250),
+    ]
+
+
+def test_json_is_answered_in_json_and_a_retry_repeats_nothing(narrated):
+    body = export(span("Bash", "a", command="npm test"), span("Bash", "b", command="npm test"))
+    for answer in (
+        post(narrated, body),
+        post(narrated, gzip.compress(body), **{"Content-Encoding": "gzip"}),
+    ):
+        assert (answer.status_code, answer.mimetype, answer.json) == (200, "application/json", {})
+    narrated.narrate()
+    assert narrated.targets() == ["npm test", "npm test"]
+
+
+def test_a_bad_span_is_counted_and_the_rest_kept(narrated):
+    answer = post(narrated, export(span("", "a"), span("Read", "b")))
+    narrated.narrate()
+    assert (answer.json["partialSuccess"]["rejectedSpans"], len(narrated.targets())) == ("1", 1)
+
+
+@pytest.mark.parametrize(
+    ("body", "media_type", "status"),
+    [
+        (b"", "application/x-protobuf", 200),
+        (b"\xff\xff", "application/x-protobuf", 400),
+        (b'{"resourceSpans": "hunter2"}', "application/json", 400),
+        (b"[]", "application/json", 400),
+        (b"\xff", "application/json", 400),
+        pytest.param(b"[" * 100_000, "application/json", 400, id="deep"),
+        (b"{}", "text/plain", 415),
+    ],
+)
+def test_other_bodies_get_a_status_that_exporters_do_not_retry(narrated, body, media_type, status):
+    answer = post(narrated, body, media_type)
+    assert (answer.status_code, b"hunter2" in answer.data) == (status, False)
