@@ -10,7 +10,8 @@ run: .venv/installed
 
 # A program that cannot be had skips its tests, or fails them under CI=true.
 test: .venv/installed
-	@scripts/install-programs git redis-server ssh gitea chromium || true
+	@scripts/install-programs git redis-server ssh gitea chromium nginx minio prometheus \
+		helm etcd kube-apiserver kube-controller-manager || true
 	$(BIN)/pytest --numprocesses 2
 
 lint: .venv/installed

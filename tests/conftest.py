@@ -7,6 +7,7 @@ from redis import Redis
 
 from glasslog_feed import activity
 from tests.rigs.installation import Installation
+from tests.rigs.minio import minio_server
 from tests.rigs.narrated import Narrated
 from tests.rigs.redis_server import redis_server
 from tests.rigs.repos import Repo
@@ -25,6 +26,12 @@ def shared_redis():
 def redis_url(shared_redis):
     Redis.from_url(shared_redis).flushall()
     return shared_redis
+
+
+@pytest.fixture(scope="session")
+def minio():
+    with minio_server() as server:
+        yield server
 
 
 @pytest.fixture

@@ -35,12 +35,13 @@ def run_roles(
             role: stack.enter_context(listen(role, bind, port + offset)).fileno()
             for role, offset in PORT_OFFSETS.items()
         }
-        for folder in (config.data_dir, config.store or config.data_dir / "store"):
+        for folder in filter(None, (config.data_dir, config.store_folder)):
             make_private_folder(folder)
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="glasslog-")))
         supervisor = stack.enter_context(Supervisor())
         if not configs["feed"].redis_url:
-            update = {"redis_url": SecretStr(start_private_redis(supervisor, scratch))}
+            url = SecretStr(start_private_redis(supervisor, scratch))
+            update = {"redis_url": url, "redis_password": None, "redis_ca_file": None}
             configs = {role: own.model_copy(update=update) for role, own in configs.items()}
         for role, own in configs.items():
             # -P: a served repository in the working folder must not supply Python modules.

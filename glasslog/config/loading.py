@@ -10,11 +10,12 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from pydantic_settings import EnvSettingsSource, SettingsError
 
-from glasslog.config.schema import Agent, Config, LanguageModel, Operator, Site
+from glasslog.config.schema import S3, Agent, Config, LanguageModel, Operator, Site
 from glasslog.errors import ConfigError
 
 Table = dict[str, Any]
 
+_TABLES: dict[str, type[BaseModel]] = {"model": LanguageModel, "s3": S3}
 _TABLES_OF_NAMES: dict[str, type[BaseModel]] = {
     "sites": Site,
     "agents": Agent,
@@ -92,7 +93,7 @@ def _describe(problem: ErrorDetails) -> str:
     if problem["type"] == "missing":
         message = "this key is required"
     elif problem["type"] == "extra_forbidden":
-        unnamed = LanguageModel if len(keys) == 2 else Config
+        unnamed = _TABLES[keys[0]] if len(keys) == 2 else Config
         section = _TABLES_OF_NAMES[keys[-3]] if len(keys) > 2 else unnamed
         similar = get_close_matches(keys[-1].lower(), section.model_fields, n=1)
         message = f"unknown key; did you mean `{similar[0]}`?" if similar else "unknown key"

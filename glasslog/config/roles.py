@@ -6,13 +6,14 @@ from typing import Any, Literal, TypeVar, get_args
 from pydantic import SecretStr
 
 from glasslog.config.loading import config_error
-from glasslog.config.schema import Agent, Config, LanguageModel, Operator, Section, Site
+from glasslog.config.schema import S3, Agent, Config, LanguageModel, Operator, Section, Site
 
 Role = Literal["webhook", "publisher", "narrator", "feed"]
 ROLES: tuple[Role, ...] = get_args(Role)
 
 _HOLDERS: dict[type[Section], dict[str, tuple[Role, ...]]] = {
-    Config: {"redis_url": ROLES, "signing_key": ("publisher",)},
+    Config: {"redis_url": ROLES, "redis_password": ROLES, "signing_key": ("publisher",)},
+    S3: dict.fromkeys(("access_key_id", "secret_access_key"), ("publisher", "narrator", "feed")),
     Site: {
         "token": ("publisher",),
         "ssh_key": ("publisher",),
@@ -51,8 +52,9 @@ def _narrow(section: S, role: Role, prefix: str, problems: list[str]) -> S:
                 problems.append(f"{prefix}{name}_file: cannot use {file}: {reason}")
     if isinstance(section, Site) and section.address.login and role != "publisher":
         update["repo"] = section.address.url
-    if isinstance(section, Config) and section.model:
-        update["model"] = _narrow(section.model, role, "model.", problems)
+    for name, value in section:
+        if isinstance(value, Section):
+            update[name] = _narrow(value, role, f"{name}.", problems)
     for table in ("sites", "agents", "operators"):
         if members := getattr(section, table, None):
             update[table] = {

@@ -115,6 +115,16 @@ class LanguageModel(Section):
     api_key_file: LocalPath | None = None
 
 
+class S3(Section):
+    endpoint: str | None = Field(default=None, pattern=r"^https?://[^\s@?#]+$")
+    region: str | None = None
+    access_key_id: Secret | None = None
+    access_key_id_file: LocalPath | None = None
+    secret_access_key: Secret | None = None
+    secret_access_key_file: LocalPath | None = None
+    ca_file: LocalPath | None = None
+
+
 class Site(Section):
     repo: str = Field(repr=False)
     forge: Annotated[Literal["github", "gitea", "forgejo"] | None, _tidied(str.lower)] = None
@@ -151,21 +161,48 @@ class Site(Section):
 
 class Config(Section):
     data_dir: LocalPath = Field(default=Path("data"), validate_default=True)
-    store: LocalPath | None = None
+    store: str | None = None
+    s3: S3 = S3()
+    cache_seconds: int | None = Field(default=None, ge=0, le=10)
     redis_url: Secret | None = None
     redis_url_file: LocalPath | None = None
+    redis_password: Secret | None = None
+    redis_password_file: LocalPath | None = None
+    redis_ca_file: LocalPath | None = None
     signing_key: Secret | None = None
     signing_key_file: LocalPath | None = None
     sites: dict[SiteName, Site] = Field(default={}, validate_default=True)
     model: LanguageModel | None = None
     operators: dict[str, Operator] = {}
 
-    @field_validator("store", mode="before")
+    @property
+    def store_folder(self) -> Path | None:
+        """None if the store is in S3."""
+        if self.store and "://" in self.store:
+            return None
+        return Path(self.store) if self.store else self.data_dir / "store"
+
+    @property
+    def stale_seconds(self) -> int:
+        """How long a version may still be served once the next is in the ledger."""
+        if self.cache_seconds is not None:
+            return self.cache_seconds
+        return 0 if self.store_folder else 1
+
+    @field_validator("store")
     @classmethod
-    def _refuse_url(cls, store: object) -> object:
-        if isinstance(store, str) and "://" in store:
-            raise ValueError("must be a folder; this release has no S3 store")
-        return store
+    def _resolve_store(cls, store: str | None, info: ValidationInfo) -> str | None:
+        if not store or "://" not in store:
+            return store and str(_beside_config(Path(store), info))
+        if not re.fullmatch(r"s3://[\w.-]+(/(?!\.+(/|$))[\w.=-]+)*/?", store, re.ASCII):
+            raise ValueError("must be a folder, or like s3://BUCKET/PREFIX; see also `s3.endpoint`")
+        return store.rstrip("/")
+
+    @model_validator(mode="after")
+    def _s3_settings_need_a_bucket(self) -> Self:
+        if self.store_folder and self.s3 != S3():
+            raise ValueError('[s3] is set, but the store is a folder; set store = "s3://BUCKET"')
+        return self
 
     @field_validator("sites")
     @classmethod

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import lru_cache
 
 from pydantic import ValidationError
 
@@ -13,15 +13,20 @@ from glasslog.ledger.state import State
 from glasslog.store import Store
 
 _SNAPSHOT = "snapshot.json"
+_REMEMBERED_ENTRIES = 1024
 
 
 class Ledger:
     def __init__(self, store: Store, site: str) -> None:
         self._store = store
         self._site = site
+        self._remembered = lru_cache(_REMEMBERED_ENTRIES)(self._required)
 
     def raw(self, seq: int) -> bytes | None:
         return self._store.get(_key(seq))
+
+    def raw_range(self, seqs: range) -> Iterator[bytes | None]:
+        return self._store.get_many(map(_key, seqs))
 
     def entry(self, seq: int) -> Entry | None:
         if (raw := self.raw(seq)) is None:
@@ -45,6 +50,7 @@ class Ledger:
         """The newest state, reading on from the known one if it still holds."""
         if known and known.seq and self.holds(known.seq, known.hash):
             return self.catch_up(known)
+        self._remembered.cache_clear()
         with suppress(ValidationError):
             snapshot = State.model_validate_json(self._store.get(_SNAPSHOT) or b"")
             if self.holds(snapshot.seq, snapshot.hash):
@@ -60,14 +66,7 @@ class Ledger:
 
     def versions(self, state: State, numbers: Iterable[int]) -> Iterator[Entry]:
         """The entries that made these versions."""
-
-        @cache
-        def read(seq: int) -> Entry:
-            if (entry := self.entry(seq)) is None:
-                raise self._damaged(seq)
-            return entry
-
-        seqs = range(1, state.seq + 1)
+        read, seqs = self._remembered, range(1, state.seq + 1)
         for number in numbers:
             yield read(seqs[bisect_left(seqs, number, key=lambda s: read(s).payload["version"])])
 
@@ -85,6 +84,11 @@ class Ledger:
 
     def save_snapshot(self, state: State) -> None:
         self._store.replace(_SNAPSHOT, state.model_dump_json().encode())
+
+    def _required(self, seq: int) -> Entry:
+        if (entry := self.entry(seq)) is None:
+            raise self._damaged(seq)
+        return entry
 
     def _damaged(self, seq: int) -> StoreError:
         return StoreError(

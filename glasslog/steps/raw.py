@@ -70,7 +70,7 @@ class RawStep(_Report):
     tool: str = Field(min_length=1)
     args: Args | None = None
     root: str | None = None
-    status: Status | None = None
+    status: Annotated[Status, BeforeValidator(lambda word: str(word).strip().lower())] | None = None
     duration_ms: Milliseconds | None = None
 
 

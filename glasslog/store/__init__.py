@@ -8,4 +8,9 @@ __all__ = ["Batch", "Store", "open_store"]
 
 
 def open_store(config: Config, site: str) -> Store:
-    return FolderStore((config.store or config.data_dir / "store") / "v1" / "sites" / site)
+    if folder := config.store_folder:
+        return FolderStore(folder / "v1" / "sites" / site)
+    # Not loaded without need: obstore is large.
+    from glasslog.store.s3 import S3Store
+
+    return S3Store(str(config.store), config.s3, f"v1/sites/{site}")

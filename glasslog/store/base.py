@@ -1,5 +1,6 @@
 """What Glasslog asks of a store. Failures are raised as OSError."""
 
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import BinaryIO, Protocol
 
@@ -12,11 +13,15 @@ class Batch(Protocol):
 class Store(Protocol):
     def get(self, key: str) -> bytes | None: ...
 
+    def get_many(self, keys: Iterable[str]) -> Iterator[bytes | None]:
+        """In order. A remote store fetches several at once."""
+
     def open(self, key: str) -> BinaryIO:
-        """Opens an object for streaming, or raises FileNotFoundError."""
+        """Opens one of a batch's objects for streaming, or raises FileNotFoundError."""
 
     def create(self, key: str, content: bytes) -> bool:
-        """Writes durably, unless the key exists. Of racing writers, exactly one gets True."""
+        """Writes durably, unless the key exists. Of racing writers, one wins. A write that is
+        retried can lose to itself, so read back after False."""
 
     def replace(self, key: str, content: bytes) -> None:
         """Writes durably. A reader sees the old content or the new, never a mixture."""

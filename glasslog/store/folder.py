@@ -4,7 +4,7 @@ import ctypes
 import os
 import shutil
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -25,6 +25,9 @@ class FolderStore:
             return (self._root / key).read_bytes()
         except FileNotFoundError:
             return None
+
+    def get_many(self, keys: Iterable[str]) -> Iterator[bytes | None]:
+        return map(self.get, keys)
 
     def open(self, key: str) -> BinaryIO:
         return (self._root / key).open("rb")

@@ -1,12 +1,15 @@
 import os
+import random
 from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 
 import pytest
 
+from glasslog.config.schema import S3
 from glasslog.errors import StoreError
 from glasslog.objects import Objects
 from glasslog.store.folder import FolderStore
+from glasslog.store.s3 import S3Store
 
 
 @pytest.fixture
@@ -16,6 +19,36 @@ def store(tmp_path):
 
 class TestStore:
     """What any store must do."""
+
+    @pytest.fixture(params=["folder", "s3"])
+    def store(self, request, tmp_path):
+        if request.param == "folder":
+            return FolderStore(tmp_path / "store")
+        minio = request.getfixturevalue("minio")
+        return S3Store(minio.new_store(), S3(**minio.settings), "site")
+
+    def test_many_keys_come_in_order(self, store):
+        for n in range(0, 40, 2):
+            store.create(f"{n}", b"%d" % n)
+        expected = [None if n % 2 else b"%d" % n for n in range(40)]
+        assert list(store.get_many(map(str, range(40)))) == expected
+
+    def test_deleting_twice_is_harmless(self, store):
+        store.replace("a", b"1")
+        store.delete("a")
+        store.delete("a")
+        assert store.get("a") is None
+
+    @pytest.mark.parametrize("size", [0, 1000, 11 * 2**20])
+    def test_an_object_is_streamed_from_any_place(self, store, size):
+        content = random.Random(size).randbytes(size)
+        for _ in range(2):
+            with store.batch() as batch:
+                batch.put("blobs/a", BytesIO(content))
+        with store.open("blobs/a") as file:
+            assert (file.read(10), file.read()) == (content[:10], content[10:])
+            file.seek(size // 3)
+            assert b"".join(iter(lambda: file.read(70_000), b"")) == content[size // 3 :]
 
     def test_a_missing_key_is_none(self, store):
         assert store.get("a/b") is None

@@ -17,8 +17,9 @@ from tests.rigs.redis_server import redis_contents
 class Installation:
     """The services in this process, on real git and Redis. A test syncs when it chooses."""
 
-    def __init__(self, data_dir, redis_url, repo, **site):
+    def __init__(self, data_dir, redis_url, repo, settings=None, **site):
         self.repo = repo
+        self.settings = settings or {}
         self.data_dir = data_dir
         self.redis_url = redis_url
         self.redis = Redis.from_url(redis_url)
@@ -29,7 +30,7 @@ class Installation:
     def restart(self, **site):
         site = {"repo": str(self.repo.path), "webhook_secret": SECRET} | site
         settings = {"data_dir": self.data_dir, "redis_url": self.redis_url, "sites": {"demo": site}}
-        self.config = Config.model_validate(settings)
+        self.config = Config.model_validate(settings | self.settings)
         self.publisher = self.another_publisher()
         self.feed = self.another_feed()
         self.webhook = webhook.create_app(self.config).test_client()

@@ -39,7 +39,7 @@ def test_two_agents_cannot_share_a_token(narrated):
     [
         json.dumps(step(), indent=2),
         "\ufeff" + ONE.replace("\n", "\r\n\r\n"),
-        lines(step(ts="2026-01-05T10:00:00Z", id=7, extra={"x": 1})),
+        lines(step(ts="2026-01-05T10:00:00Z", id=7, status="Done", extra={"x": 1})),
         lines(step(ts=1767607200000, status=None)),
     ],
 )
