@@ -20,6 +20,9 @@ class Jobs:
         self._publisher = Queue(PUBLISHER_QUEUE, connection=redis, serializer=JSONSerializer)
         self._narrator = Queue(NARRATOR_QUEUE, connection=redis, serializer=JSONSerializer)
 
+    def waiting(self) -> dict[str, int]:
+        return {"publisher": self._publisher.count, "narrator": self._narrator.count}
+
     def request_sync(self, site: str) -> None:
         _request(self._publisher, SYNC, site, SiteCache(self._redis, site).sync_flag)
 

@@ -1,5 +1,6 @@
 """Values that pass between services, or through the store."""
 
+import time
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -23,6 +24,7 @@ class Delivery(Model):
     after: CommitId
     pusher: str | None
     private: bool
+    received: float = Field(default_factory=time.time)
 
 
 class Actor(Model):

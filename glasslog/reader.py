@@ -1,7 +1,7 @@
 """What a site serves right now.
 
-Every request looks for the ledger's next entry, so no replica can list or serve an older version
-than another has. Redis only spares it the rendering of the feed.
+A replica looks for the ledger's next entry on every request, or with `cache_seconds` once in that
+time. So how stale it can be depends on nothing else: Redis only spares it rendering the feed.
 """
 
 import time
@@ -36,27 +36,44 @@ class Reader:
         self.objects = Objects(store)
         self.ledger = Ledger(store, name)
         self.cache = SiteCache(redis, name)
+        self.stale_seconds = config.stale_seconds
         self._view = View(self, State())
+        self._failure: tuple[float, str] | None = None
         self._recheck_at = 0.0
         self._lock = Lock()
 
     def view(self) -> "View":
+        """Raises while the store is out of reach: another replica may be listing a newer one."""
+        asked = time.monotonic()
         with self._lock:
-            known = self._view.state
-            recheck = time.monotonic() >= self._recheck_at
-            if recheck:
-                self._recheck_at = time.monotonic() + _RECHECK_SECONDS
-            try:
-                state = (self.ledger.head if recheck else self.ledger.catch_up)(known)
-            except (StoreError, OSError) as error:
-                if not known.seq:
+            # Those who waited for a look share its failure, rather than each waiting anew.
+            if self._failure and self._failure[0] > asked:
+                raise OSError(self._failure[1])
+            if not 0 < self._view.expires - time.time() <= self.stale_seconds:
+                try:
+                    self._look()
+                except OSError as error:
+                    self._failure = (time.monotonic(), str(error))
                     raise
-                if recheck:
-                    log.error("serving the last good version", site=self.name, error=str(error))
-                state = known
-            if state.hash != known.hash:
-                self._view = View(self, state)
             return self._view
+
+    def _look(self) -> None:
+        # In whole seconds, as nginx counts, and from before the look, which may be slow.
+        expires = int(time.time()) + self.stale_seconds
+        known = self._view.state
+        if recheck := time.monotonic() >= self._recheck_at:
+            self._recheck_at = time.monotonic() + _RECHECK_SECONDS
+        try:
+            state = (self.ledger.head if recheck else self.ledger.catch_up)(known)
+        except StoreError as error:
+            if not known.seq:
+                raise
+            if recheck:
+                log.error("serving the last good version", site=self.name, error=str(error))
+            state = known
+        if state.hash != known.hash:
+            self._view = View(self, state)
+        self._view.expires = expires
 
 
 class View:
@@ -70,6 +87,9 @@ class View:
         self.state = state
         self.manifest = Manifest(self.objects, state.live.manifest if state.live else None)
         self.changes = Changes(self.objects, state, self.site)
+        self.expires = 0
+        """The Unix time from which nothing may be served from it without another look."""
+        self.served_everywhere_at = time.monotonic() + reader.stale_seconds
         self._cache = reader.cache
         self._feed: list[Json] | None = None
 

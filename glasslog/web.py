@@ -2,18 +2,31 @@
 
 from collections.abc import Callable
 
-from flask import Flask, Response, jsonify
-from werkzeug.exceptions import HTTPException
+from flask import Flask, Response, jsonify, request
+from redis import Redis, RedisError
+from werkzeug.exceptions import HTTPException, ServiceUnavailable
+
+from glasslog import metrics
+
+Check = Callable[[], object]
 
 
-def create_service(name: str, check_ready: Callable[[], object]) -> Flask:
-    """`check_ready` raises an HTTP error while the service cannot do its job."""
+def create_service(name: str, check_ready: Check, check_alive: Check = lambda: None) -> Flask:
+    """These raise an HTTP error while the service cannot do its job, or needs a restart."""
     app = Flask(name, static_folder=None)
     app.config["PROVIDE_AUTOMATIC_OPTIONS"] = False
     app.register_error_handler(HTTPException, problem)
 
+    @app.after_request
+    def count(response: Response) -> Response:
+        # The health routes have no blueprint.
+        if request.blueprint:
+            metrics.HTTP_RESPONSES.labels(response.status_code).inc()
+        return response
+
     @app.get("/_healthz")
     def healthz() -> Response:
+        check_alive()
         return jsonify(status="ok")
 
     @app.get("/_readyz")
@@ -22,6 +35,13 @@ def create_service(name: str, check_ready: Callable[[], object]) -> Flask:
         return jsonify(status="ok")
 
     return app
+
+
+def check_redis(redis: Redis) -> None:
+    try:
+        redis.ping()
+    except RedisError:
+        raise ServiceUnavailable("Redis cannot be reached.") from None
 
 
 def problem(error: HTTPException) -> Response:

@@ -33,9 +33,12 @@ def work(redis: Redis, queue: str, handlers: Handlers) -> None:
     stopping = Event()
     for signum in (signal.SIGINT, signal.SIGTERM):
         signal.signal(signum, lambda *_: stopping.set())
-    Thread(target=_work_forever, args=(redis, queue, handlers), daemon=True).start()
+    working = Thread(target=_work_forever, args=(redis, queue, handlers), daemon=True)
+    working.start()
     # Waking now and then, since a signal that lands on another thread does not end the wait.
     while not stopping.is_set():
+        if not working.is_alive():
+            raise RuntimeError("the worker's thread has died")
         time.sleep(0.1)
 
 

@@ -1,16 +1,31 @@
-"""gunicorn, serving a Flask app on a socket that is already open."""
+"""gunicorn, serving an app on sockets that are already open."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
+from wsgiref.types import WSGIApplication
 
-from flask import Flask
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
+
+
+class _OurFormat(Logger):
+    def setup(self, cfg: Any) -> None:
+        super().setup(cfg)
+        self.error_log.handlers.clear()
+        self.error_log.propagate = True
 
 
 class HttpServer(BaseApplication):
-    def __init__(self, app: Flask, descriptor: int, graceful_seconds: int) -> None:
+    def __init__(
+        self,
+        app: WSGIApplication,
+        descriptors: Sequence[int],
+        graceful_seconds: int,
+        on_exit: Callable[[], object] = lambda: None,
+    ) -> None:
         self._app = app
         self._settings = {
-            "bind": f"fd://{descriptor}",
+            "bind": [f"fd://{descriptor}" for descriptor in descriptors],
             "worker_class": "gthread",
             "workers": 2,
             "threads": 16,
@@ -19,6 +34,10 @@ class HttpServer(BaseApplication):
             "limit_request_line": 8190,
             "control_socket_disable": True,
             "loglevel": "warning",
+            "logger_class": _OurFormat,
+            # Longer than a proxy keeps an idle connection, so that it never uses one as it closes.
+            "keepalive": 75,
+            "on_exit": lambda _: on_exit(),
         }
         super().__init__()
 

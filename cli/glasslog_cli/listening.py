@@ -18,7 +18,7 @@ def listen(role: str, bind: str, port: int) -> socket.socket:
         if error.errno == errno.EADDRINUSE:
             raise ConfigError(
                 f"Port {port}, for the {role}, is already in use. Stop the program that has it, "
-                "or choose another with --port."
+                f"or choose another with {'--metrics-port' if role == 'metrics' else '--port'}."
             ) from None
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise ConfigError(

@@ -77,11 +77,25 @@ def serve(repo: str | None, config_file: Path | None, port: int, bind: str) -> N
     "--port", type=click.IntRange(1, 65535), help="[default: 8080 for feed, 8081 for webhook]"
 )
 @bind_option
-def run(role: Any, config_file: Path | None, port: int | None, bind: str) -> None:
+@click.option(
+    "--metrics-port",
+    type=click.IntRange(1, 65535),
+    help="Serve /metrics and the health routes on this port. Keep it private.",
+)
+@click.option("--metrics-bind", help="The address for that port.  [default: as --bind]")
+def run(
+    role: Any,
+    config_file: Path | None,
+    port: int | None,
+    bind: str,
+    metrics_port: int | None,
+    metrics_bind: str | None,
+) -> None:
     """Run one role. Needs `redis_url`."""
     from glasslog_cli.roles import run_alone
 
-    run_alone(role, _or_default(config_file), bind, port)
+    metrics = (metrics_bind or bind, metrics_port) if metrics_port else None
+    run_alone(role, _or_default(config_file), bind, port, metrics)
 
 
 @main.command()
@@ -97,6 +111,16 @@ def demo(port: int, bind: str) -> None:
 main.add_command(agent_commands.hook)
 main.add_command(agent_commands.tail)
 main.add_command(agent_commands.commit)
+
+
+@main.command("create-secrets", hidden=True)
+@click.argument("wanted", nargs=-1)
+@click.option("--account", type=click.Path(path_type=Path), required=True)
+def create_secrets(wanted: tuple[str, ...], account: Path) -> None:
+    """For the Helm chart: create each Kubernetes Secret NAME/KEY that does not exist."""
+    from glasslog_cli.cluster_secrets import create_missing
+
+    create_missing(wanted, account)
 
 
 @main.group()

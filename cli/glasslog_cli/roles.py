@@ -2,7 +2,12 @@
 
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
+from shutil import rmtree
+from socket import socket
+from tempfile import mkdtemp
+from wsgiref.types import WSGIApplication
 
 import structlog
 
@@ -12,45 +17,67 @@ from glasslog.observability import configure_logging
 from glasslog_cli.http_server import HttpServer
 from glasslog_cli.listening import PORT_OFFSETS, listen
 
+_GRACEFUL_SECONDS = 25
+
 log = structlog.get_logger()
 
 
-def run_alone(role: Role, config_file: Path | None, bind: str, port: int | None) -> None:
+def run_alone(
+    role: Role,
+    config_file: Path | None,
+    bind: str,
+    port: int | None,
+    metrics: tuple[str, int] | None,
+) -> None:
     config = for_role(load_config(config_file), role)
     configure_logging(json=not sys.stderr.isatty())
-    descriptor = -1
-    if role in PORT_OFFSETS:
-        port = port or 8080 + PORT_OFFSETS[role]
-        descriptor = listen(role, bind, port).detach()
-    log.info("starting", role=role, **({"bind": bind, "port": port} if descriptor >= 0 else {}))
-    _run(role, config, descriptor, graceful_seconds=25)
+    private = listen("metrics", *metrics) if metrics else None
+    if role not in PORT_OFFSETS:
+        log.info("starting", role=role)
+        return _run_worker(role, config, private)
+    port = port or 8080 + PORT_OFFSETS[role]
+    descriptor = listen(role, bind, port).detach()
+    log.info("starting", role=role, bind=bind, port=port)
+    if not private:
+        return HttpServer(_create_app(role, config), [descriptor], _GRACEFUL_SECONDS).run()
+    return _serve_with_metrics(role, config, descriptor, private)
 
 
-def _run(role: str, config: Config, descriptor: int, graceful_seconds: int) -> None:
+def _serve_with_metrics(role: str, config: Config, descriptor: int, private: socket) -> None:
+    # gunicorn's workers count into files here. prometheus_client reads this as it is imported.
+    counts = os.environ["PROMETHEUS_MULTIPROC_DIR"] = mkdtemp(prefix="glasslog-metrics-")
+    from glasslog.metrics import QueueDepths
+    from glasslog_cli.metrics_port import with_metrics
+
+    collectors = [QueueDepths(config)] if role == "webhook" else []
+    app = with_metrics(_create_app(role, config), private.getsockname()[1], *collectors)
+    HttpServer(app, [descriptor, private.detach()], _GRACEFUL_SECONDS, lambda: rmtree(counts)).run()
+
+
+def _create_app(role: str, config: Config) -> WSGIApplication:
     # A role loads no other's code: the feed has no business with git.
-    if role == "publisher":
-        from glasslog_publisher import service as publisher
+    app: WSGIApplication = import_module(f"glasslog_{role}.app").create_app(config)
+    return app
 
-        publisher.run(config)
-    elif role == "narrator":
-        from glasslog_narrator import service as narrator
 
-        narrator.Service(config).run()
-    elif role == "webhook":
-        from glasslog_webhook import app as webhook
+def _run_worker(role: str, config: Config, private: socket | None) -> None:
+    service = import_module(f"glasslog_{role}.service").Service(config)
+    if private:
+        from glasslog_cli.metrics_port import serve_beside_worker
 
-        HttpServer(webhook.create_app(config), descriptor, graceful_seconds).run()
-    else:
-        from glasslog_feed import app as feed
-
-        HttpServer(feed.create_app(config), descriptor, graceful_seconds).run()
+        serve_beside_worker(private, config, service.is_alive)
+    service.run()
 
 
 def _run_as_child(role: str, descriptor: str) -> None:
     """The configuration comes on standard input, which keeps its secrets out of `ps`."""
     configure_logging(json=False)
     try:
-        _run(role, Config.model_validate_json(sys.stdin.read()), int(descriptor), 2)
+        config = Config.model_validate_json(sys.stdin.read())
+        if role in PORT_OFFSETS:
+            HttpServer(_create_app(role, config), [int(descriptor)], graceful_seconds=2).run()
+        else:
+            _run_worker(role, config, None)
     except GlasslogError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(os.EX_CONFIG)

@@ -1,7 +1,8 @@
 """A site's rendered feed, and its waiting deliveries."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 from redis import Redis
@@ -66,8 +67,12 @@ class SiteCache:
         waiting = self._redis.lrange(self._deliveries, 0, -1)
         return [Delivery.model_validate_json(delivery) for delivery in waiting]
 
-    def remove_deliveries(self, deliveries: Iterable[Delivery]) -> None:
+    def count_deliveries(self) -> int:
+        return int(self._redis.llen(self._deliveries))
+
+    def remove_deliveries(self, deliveries: Sequence[Delivery]) -> list[Delivery]:
+        """Returns those that no other publisher has removed first."""
         pipeline = self._redis.pipeline()
         for delivery in deliveries:
             pipeline.lrem(self._deliveries, 1, delivery.model_dump_json())
-        pipeline.execute()
+        return list(compress(deliveries, pipeline.execute()))

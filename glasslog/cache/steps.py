@@ -68,6 +68,9 @@ class StepCache:
     def has_raw(self) -> bool:
         return bool(self._redis.exists(self._inbox))
 
+    def raw_bytes(self) -> int:
+        return int(self._redis.strlen(self._inbox))
+
     def oldest_raw(self) -> bytes:
         """Whole lines, which stay in the inbox until a turn that took them is committed."""
         start: bytes = self._redis.getrange(self._inbox, 0, _BATCH_BYTES)

@@ -147,8 +147,9 @@ def test_roles_run_alone_with_only_their_own_secrets_and_wait_for_redis(tmp_path
         second = repo.commit({"content/a.txt": "2"})
         delivery = eventually(lambda: feed.deliver("demo", first, second)).json()["delivery"]
         assert feed.wait_until_listed(second)["pushed_by"] == "alice"
+        publisher.wait_for_log("delivery live")
     lines = [json.loads(line) for line in publisher.log().splitlines()]
-    assert [line for line in lines if line.get("deliveries") == [delivery]]
+    assert [line["version"] for line in lines if line.get("delivery") == delivery] == [2]
     assert publisher.process.returncode == 0
 
 

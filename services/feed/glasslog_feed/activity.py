@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from threading import Lock
 
+from cachetools.func import ttl_cache
 from redis import Redis, RedisError
 
 from glasslog.cache import StepCache
@@ -94,6 +95,9 @@ class Activity:
         self._fresh_until = 0.0
         self._marked_until = 0.0
         self._lock = Lock()
+        self._daydream = ttl_cache(ttl=reader.stale_seconds)(
+            lambda: load_context(reader.store).daydream
+        )
 
     def scene(self) -> Scene:
         with self._lock:
@@ -103,8 +107,8 @@ class Activity:
                     narration, written = self._cache.narration(), self._cache.captions()
                 except RedisError:
                     seconds = _CACHE_SECONDS_WITHOUT_REDIS
-                daydream = load_context(self._reader.store).daydream
-                self._scene = Scene(narration or self.archive.checkpoint(), written, daydream)
+                narration = narration or self.archive.checkpoint()
+                self._scene = Scene(narration, written, self._daydream())
                 self._fresh_until = time.monotonic() + seconds
             return self._scene
 

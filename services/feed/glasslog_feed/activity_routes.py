@@ -20,7 +20,7 @@ def now() -> Response:
 def runs() -> Response:
     activity: Activity = g.activity
     numbers, cursor = newest_first(activity.scene().narration.last_run)
-    summaries = filter(None, map(activity.archive.summary, numbers))
+    summaries = activity.archive.summaries(numbers)
     return jsonify(runs=[summary.shown() for summary in summaries], next=cursor)
 
 

@@ -14,8 +14,10 @@ from glasslog_feed import activity_routes, history_routes, ledger_routes, site_r
 from glasslog_feed.activity import Activity
 from glasslog_feed.api import open_to_any_origin
 from glasslog_feed.hosts import Hosts
+from glasslog_feed.listed import Listed
 
 _UNREADABLE = "The store cannot be read. The service's log says why."
+_MOST_BYTES_AT_THE_EDGE = 2**20
 
 log = structlog.get_logger()
 
@@ -32,6 +34,7 @@ def create_app(config: Config) -> Flask:
     redis = connect(config, timeout=0.25)
     readers = {name: Reader(config, name, redis) for name in config.sites}
     activities = {name: Activity(reader, redis) for name, reader in readers.items()}
+    listings = {name: Listed(reader) for name, reader in readers.items()}
     hosts = Hosts(config)
 
     def check_ready() -> None:
@@ -57,6 +60,9 @@ def create_app(config: Config) -> Flask:
             if (name := hosts.site_for(request.headers.get("Host", ""))) is None:
                 return Response("no app for host", 404, mimetype="text/plain")
             g.view, g.activity = readers[name].view(), activities[name]
+            g.expires = g.view.expires
+            if request.blueprint == "api.history":
+                g.view = listings[name].view(g.view)
         return None
 
     @app.after_request
@@ -65,6 +71,9 @@ def create_app(config: Config) -> Flask:
         response.headers["X-Content-Type-Options"] = "nosniff"
         # Browsers may keep a copy but must ask each time, or a listed change might not show.
         response.headers["Cache-Control"] = "no-cache"
+        if config.stale_seconds and "expires" in g and _is_worth_caching(response):
+            # nginx keeps it through the whole of the second that is named.
+            response.headers["X-Accel-Expires"] = f"@{g.expires - 1}"
         return response
 
     @app.errorhandler(StoreError)
@@ -74,6 +83,11 @@ def create_app(config: Config) -> Flask:
         return problem(ServiceUnavailable(_UNREADABLE))
 
     return app
+
+
+def _is_worth_caching(response: Response) -> bool:
+    is_small = (response.content_length or 0) <= _MOST_BYTES_AT_THE_EDGE
+    return is_small and response.status_code in (200, 301, 404)
 
 
 def _is_readable(reader: Reader) -> bool:

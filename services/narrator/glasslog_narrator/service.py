@@ -18,6 +18,7 @@ from glasslog_narrator.captioner import due_captions
 from glasslog_narrator.narrator import SiteNarrator
 
 _TICK_SECONDS = 1
+_STUCK_SECONDS = 300
 
 log = structlog.get_logger()
 
@@ -28,6 +29,7 @@ class Service:
         self._config = config
         self._jobs = jobs.Jobs(redis)
         self._last_errors: dict[str, str] = {}
+        self._ticked = time.monotonic()
         self._narrators = {
             name: SiteNarrator(config, name, redis)
             for name, site in config.sites.items()
@@ -42,6 +44,9 @@ class Service:
             with self._reporting(site):
                 narrator.narrate(save=True)
 
+    def is_alive(self) -> bool:
+        return time.monotonic() - self._ticked < _STUCK_SECONDS
+
     def narrate(self, site: str) -> None:
         with self._reporting(site):
             if self._narrators[site].narrate():
@@ -49,7 +54,9 @@ class Service:
 
     def _keep_time(self) -> NoReturn:
         while True:
+            self._ticked = time.monotonic()
             for site, narrator in self._narrators.items():
+                self._ticked = time.monotonic()
                 self.narrate(site)
                 if model := self._config.model:
                     with self._reporting(f"{site} captions"):

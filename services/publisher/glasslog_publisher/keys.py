@@ -29,6 +29,12 @@ def load_signer(config: Config) -> Signer:
         raise ConfigError(f"Cannot use the signing key {file}: {error.strerror}.") from None
 
 
+def new_key() -> bytes:
+    return Ed25519PrivateKey.generate().private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+
+
 def _generate(file: Path, config: Config) -> None:
     for site in config.sites:
         if Ledger(open_store(config, site), site).raw(1):
@@ -36,10 +42,7 @@ def _generate(file: Path, config: Config) -> None:
                 f"The site {site} has a signed ledger, but its signing key is not at {file}. "
                 "A new key could not continue it: restore the file, or set `signing_key_file`."
             )
-    pem = Ed25519PrivateKey.generate().private_bytes(
-        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    create_secret_file(file, pem)
+    create_secret_file(file, new_key())
     log.info("made a signing key", file=str(file))
 
 

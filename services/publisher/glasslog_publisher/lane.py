@@ -6,6 +6,7 @@ from threading import Event, Thread
 
 import structlog
 
+from glasslog import metrics
 from glasslog.errors import GlasslogError
 from glasslog_publisher.sync import SiteSync
 
@@ -26,6 +27,9 @@ class Lane(Thread):
         self._woken = Event()
         self._retired = False
         self._last_error: str | None = None
+        self._last_good = time.monotonic()
+        metrics.SYNC_AGE.labels(site).set_function(lambda: time.monotonic() - self._last_good)
+        metrics.POLL_INTERVAL.labels(site).set(poll_seconds)
 
     def wake(self) -> None:
         self._woken.set()
@@ -61,10 +65,12 @@ class Lane(Thread):
             # A lasting fault is logged once, and again for each push that it stops.
             if not self._retired and (woken or str(error) != self._last_error):
                 expected = isinstance(error, GlasslogError | OSError)
-                log.error("cannot publish", error=str(error), exc_info=not expected)
+                delivery = self._sync and self._sync.newest_delivery
+                about = {"delivery": delivery} if delivery else {}
+                log.error("cannot publish", error=str(error), **about, exc_info=not expected)
             self._last_error = str(error)
             return False
         if self._last_error is not None:
             log.info("in sync again")
-        self._last_error = None
+        self._last_error, self._last_good = None, time.monotonic()
         return True

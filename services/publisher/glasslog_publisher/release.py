@@ -73,7 +73,7 @@ class Release:
             pushes = [delivery for delivery in deliveries if rows.credit(delivery)]
             root = rows.save()
         if outline:
-            self._append_version(scan, outline, root, deliveries)
+            self._append_version(scan, outline, root)
         for delivery in pushes:
             self._append_push(delivery, root)
             root = self.writer.state.records
@@ -100,9 +100,7 @@ class Release:
             rows.republish(repository.tip, manifests)
         return objects.put_tree(Outline(log=feed, added=added, root=self.site.root).model_dump())
 
-    def _append_version(
-        self, scan: Scan, outline: str, records: str | None, deliveries: list[Delivery]
-    ) -> None:
+    def _append_version(self, scan: Scan, outline: str, records: str | None) -> None:
         previous = self.writer.state.live
         version = Version(
             version=self.writer.state.version + 1,
@@ -114,9 +112,7 @@ class Release:
             rewrote=previous is not None and not self.repository.tip_descends_from(previous.commit),
         )
         self.writer.append(version)
-        details: dict[str, object] = {"rewrote": True} if version.rewrote else {}
-        if deliveries:
-            details["deliveries"] = [delivery.id for delivery in deliveries]
+        details = {"rewrote": True} if version.rewrote else {}
         commit = version.commit[:7]
         log.info("published", version=version.version, commit=commit, files=scan.files, **details)
         if not scan.files:

@@ -10,20 +10,27 @@ from glasslog_publisher.lane import Lane
 from glasslog_publisher.sync import SiteSync
 
 
-def run(config: Config) -> None:
-    redis = connect(config)
-    git.git("version")
-    signer = load_signer(config)
-    lanes = {
-        name: Lane(name, site.poll_seconds, partial(SiteSync, config, name, signer, redis))
-        for name, site in config.sites.items()
-    }
-    try:
-        for lane in lanes.values():
-            lane.start()
-        handlers = {jobs.SYNC: lambda site: lanes[site].wake()}
-        worker.work(connect(config), jobs.PUBLISHER_QUEUE, handlers)
-    finally:
-        for lane in lanes.values():
-            lane.retire()
-        git.stop_all()
+class Service:
+    def __init__(self, config: Config) -> None:
+        redis = connect(config)
+        git.git("version")
+        signer = load_signer(config)
+        self._config = config
+        self._lanes = {
+            name: Lane(name, site.poll_seconds, partial(SiteSync, config, name, signer, redis))
+            for name, site in config.sites.items()
+        }
+
+    def run(self) -> None:
+        try:
+            for lane in self._lanes.values():
+                lane.start()
+            handlers = {jobs.SYNC: lambda site: self._lanes[site].wake()}
+            worker.work(connect(self._config), jobs.PUBLISHER_QUEUE, handlers)
+        finally:
+            for lane in self._lanes.values():
+                lane.retire()
+            git.stop_all()
+
+    def is_alive(self) -> bool:
+        return all(lane.is_alive() for lane in self._lanes.values())

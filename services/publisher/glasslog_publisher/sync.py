@@ -1,11 +1,13 @@
 """One site's sync: read the ledger, fetch, publish, and bring Redis in step."""
 
+import time
 from contextlib import suppress
 from pathlib import Path
 
 import structlog
 from redis import Redis, RedisError
 
+from glasslog import metrics
 from glasslog.cache import SiteCache
 from glasslog.changes import Changes
 from glasslog.config import Config
@@ -34,7 +36,11 @@ class SiteSync:
     """Not thread-safe: a site's lane is its only caller."""
 
     def __init__(self, config: Config, name: str, signer: Signer, redis: Redis) -> None:
+        self.newest_delivery: str | None = None
+        self._name = name
         self._site = config.sites[name]
+        self._stale_seconds = config.stale_seconds
+        self._settled_version = 0
         self._store = open_store(config, name)
         self._cache = SiteCache(redis, name)
         self._remote = Remote(self._site)
@@ -50,6 +56,7 @@ class SiteSync:
         self._follows_head = not self._site.branch and not is_work_tree
         self._listing_reviewed = False
         self._reported: dict[str, Hold] | None = None
+        metrics.DELIVERY_TO_LIVE.labels(name)
 
     def run(self, *, poll: bool = True) -> None:
         """A poll also asks for the default branch, and whether the repository is public."""
@@ -58,14 +65,22 @@ class SiteSync:
             # Cleared before fetching, so that a push from now on asks for another sync.
             self._cache.sync_flag.clear()
             deliveries = self._cache.deliveries()
-        with self._clone.locked():
-            try:
+        self.newest_delivery = deliveries[-1].id if deliveries else None
+        try:
+            with self._clone.locked():
                 self._sync_healing(deliveries, poll)
-            finally:
-                self._reconcile()
-            self._clone.tidy()
+        finally:
+            self._reconcile()
         with suppress(RedisError):
-            self._cache.remove_deliveries(deliveries)
+            for delivery in self._cache.remove_deliveries(deliveries):
+                self._note_live(delivery)
+        with self._clone.locked():
+            self._clone.tidy()
+
+    def _note_live(self, delivery: Delivery) -> None:
+        seconds, version = max(time.time() - delivery.received, 0), self._writer.state.version
+        metrics.DELIVERY_TO_LIVE.labels(self._name).observe(seconds)
+        log.info("delivery live", delivery=delivery.id, version=version, seconds=round(seconds, 3))
 
     def _sync_healing(self, deliveries: list[Delivery], poll: bool) -> None:
         rebuilt = False
@@ -159,7 +174,12 @@ class SiteSync:
         with suppress(RedisError):
             if state.seq and self._cache.feed(state) is None:
                 changes = Changes(Objects(self._store), state, self._site)
-                self._cache.set_feed(state, changes.feed())
+                feed = changes.feed()
+                if state.version != self._settled_version:
+                    # Redis's word lets a version be listed, so the caches must have let go first.
+                    time.sleep(self._stale_seconds)
+                self._cache.set_feed(state, feed)
+            self._settled_version = state.version
 
     def _report(self, held: dict[str, Hold]) -> None:
         for path, hold in held.items():

@@ -15,6 +15,7 @@ from werkzeug.exceptions import (
     UnsupportedMediaType,
 )
 
+from glasslog import metrics
 from glasslog.cache import SiteCache, StepCache
 from glasslog.config import Config
 from glasslog.errors import LimitError
@@ -29,6 +30,7 @@ from glasslog_webhook.tokens import Caller, Tokens
 # What a request counts for at least, against the agent's steps a minute.
 REQUEST_COST = 25
 _PROBLEMS_SHOWN = 10
+_REASONS = {400: "malformed", 413: "size", 429: "rate", 503: "redis"}
 
 log = structlog.get_logger()
 
@@ -36,6 +38,8 @@ log = structlog.get_logger()
 def agent_routes(config: Config, redis: Redis) -> Blueprint:
     routes = Blueprint("agents", __name__)
     tokens, jobs = Tokens(config), Jobs(redis)
+    with_agents = [name for name, site in config.sites.items() if site.agents]
+    metrics.start_at_zero(metrics.STEPS_DROPPED, with_agents, _REASONS.values())
 
     @routes.before_request
     def admit() -> None:
@@ -47,8 +51,18 @@ def agent_routes(config: Config, redis: Redis) -> Blueprint:
                 "This agent is past its `max_steps_per_minute`.", retry_after=max(seconds_left, 1)
             )
 
+    @routes.after_request
+    def count_refused(response: Response) -> Response:
+        reason = _REASONS.get(response.status_code)
+        if reason and "caller" in g and request.endpoint in ("agents.steps", "agents.traces"):
+            # A request that was refused unread counts as one step.
+            metrics.STEPS_DROPPED.labels(g.caller.site, reason).inc(g.get("good_steps", 1))
+        return response
+
     def accept(batch: Batch) -> None:
         caller: Caller = g.caller
+        g.good_steps = len(batch.reports)
+        metrics.STEPS_DROPPED.labels(caller.site, _REASONS[400]).inc(len(batch.problems))
         cache = StepCache(redis, caller.site)
         if (extra := len(batch.reports) + len(batch.problems) - REQUEST_COST) > 0:
             cache.spend(caller.name, extra)

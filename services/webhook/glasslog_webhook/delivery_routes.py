@@ -11,6 +11,7 @@ from werkzeug.exceptions import (
     Unauthorized,
 )
 
+from glasslog import metrics
 from glasslog.cache import SiteCache
 from glasslog.config import Config, Site
 from glasslog.jobs import Jobs
@@ -19,6 +20,7 @@ from glasslog_webhook.bodies import read_body
 from glasslog_webhook.deliveries import BadSignatureError, MalformedError, read_delivery
 
 MAX_DELIVERY_BYTES = 25 * 2**20
+_REASONS: dict[int | None, str] = {400: "malformed", 401: "signature", 413: "size", 503: "redis"}
 
 log = structlog.get_logger()
 
@@ -26,6 +28,7 @@ log = structlog.get_logger()
 def delivery_routes(config: Config, redis: Redis) -> Blueprint:
     routes = Blueprint("deliveries", __name__)
     jobs = Jobs(redis)
+    metrics.start_at_zero(metrics.DELIVERIES_REFUSED, config.sites, _REASONS.values())
 
     @routes.post("/hooks/<name>", strict_slashes=False)
     def receive(name: str) -> tuple[Response, int]:
@@ -35,6 +38,7 @@ def delivery_routes(config: Config, redis: Redis) -> Blueprint:
             delivery = _read_request(config.sites[name])
         except HTTPException as refusal:
             log.warning("delivery refused", site=name, reason=refusal.description)
+            metrics.DELIVERIES_REFUSED.labels(name, _REASONS.get(refusal.code, "malformed")).inc()
             raise
         if delivery is None:
             return jsonify(result="ignored", detail="Not a push to the published branch."), 200
@@ -43,6 +47,7 @@ def delivery_routes(config: Config, redis: Redis) -> Blueprint:
             jobs.request_sync(name)
         except RedisError as error:
             log.error("delivery not queued", site=name, delivery=delivery.id, error=str(error))
+            metrics.DELIVERIES_REFUSED.labels(name, _REASONS[503]).inc()
             raise ServiceUnavailable(
                 "The delivery could not be queued in Redis. The next poll will publish the push."
             ) from None

@@ -46,10 +46,10 @@ def newest_daydream(repository: Repository, site: Site) -> str | None:
 
 def new_steps(
     repository: Repository, since: str | None, site: Site
-) -> list[tuple[str, raw.Report]]:
-    """The lines that `_steps.jsonl` has gained since that commit, each with its agent."""
+) -> tuple[list[tuple[str, raw.Report]], int]:
+    """The lines that `_steps.jsonl` has gained, each with its agent, and how many were bad."""
     if repository.file(repository.tip, raw.STEPS_FILE) == repository.file(since, raw.STEPS_FILE):
-        return []
+        return [], 0
     committer = _committing_agent(repository, site)
     reports: deque[tuple[str, raw.Report]] = deque(maxlen=raw.MAX_BATCH_STEPS)
     skipped, first_problem, room = 0, "", raw.MAX_BODY_BYTES
@@ -69,7 +69,7 @@ def new_steps(
     kept = []
     while reports and (room := room - len(raw.to_line(reports[-1][1]))) > 0:
         kept.append(reports.pop())
-    return kept[::-1]
+    return kept[::-1], skipped
 
 
 def _new_lines(

@@ -6,6 +6,7 @@ from itertools import chain, count, takewhile
 
 from redis import Redis, RedisError
 
+from glasslog import metrics
 from glasslog.cache import StepCache
 from glasslog.config import Site
 from glasslog.jobs import Jobs
@@ -87,7 +88,9 @@ class Liaison:
         since = (
             context.steps_read_at if repository.has_commit(context.steps_read_at or "") else None
         )
-        if not (reports := committed.new_steps(repository, since, self._site)):
+        reports, dropped = committed.new_steps(repository, since, self._site)
+        metrics.STEPS_DROPPED.labels(self._name, "malformed").inc(dropped)
+        if not reports:
             return True
         with suppress(RedisError):
             if StepCache(self._redis, self._name).add_raw(raw.to_inbox(reports, time.time())):

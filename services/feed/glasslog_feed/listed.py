@@ -1,0 +1,58 @@
+"""Which version may be listed: only one that no replica and no edge can still be behind."""
+
+import time
+from contextlib import suppress
+from threading import Lock
+
+from redis import RedisError
+
+from glasslog.reader import Reader, View
+
+_IDLE_SECONDS = 2
+
+
+class Listed:
+    """Compares no clocks of different machines. A version has waited long enough if this replica
+    has known it for `cache_seconds`, or if the publisher, which waits as long, has told Redis."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._listed: View | None = None
+        self._next: View | None = None
+        self._last_asked = 0.0
+        self._lock = Lock()
+
+    def view(self, newest: View) -> View:
+        if not self._reader.stale_seconds:
+            return newest
+        with self._lock:
+            listed = self._newest_allowed(newest)
+        if listed is None:
+            time.sleep(max(newest.served_everywhere_at - time.monotonic(), 0))
+        return listed or newest
+
+    def _newest_allowed(self, newest: View) -> View | None:
+        now = time.monotonic()
+        # What an idle replica last listed may be far behind, so it had better wait.
+        if now - self._last_asked > _IDLE_SECONDS:
+            self._listed = self._next = None
+        self._last_asked = now
+        if self._next and now >= self._next.served_everywhere_at:
+            self._listed, self._next = self._next, None
+        if self._has_waited(newest, now):
+            # A slow request may bring an older view than the last one did.
+            if not self._listed or newest.served_everywhere_at >= self._listed.served_everywhere_at:
+                self._listed, self._next = newest, None
+        else:
+            self._next = self._next or newest
+        return self._listed
+
+    def _has_waited(self, view: View, now: float) -> bool:
+        if now >= view.served_everywhere_at:
+            return True
+        if self._listed and self._listed.state.live == view.state.live:
+            return True
+        with suppress(RedisError):
+            head = self._reader.cache.head()
+            return head is not None and head.seq >= view.state.seq
+        return False

@@ -1,0 +1,124 @@
+"""Listed means live, while replicas and edges cache. Time here moves only when told to."""
+
+from unittest.mock import Mock
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from glasslog.store.folder import FolderStore
+from tests.rigs.installation import Installation
+
+
+class Clock:
+    def __init__(self):
+        self.now = 1_800_000_000.5
+        self.slept = 0
+        self.while_asleep = lambda: None
+
+    def sleep(self, seconds):
+        self.while_asleep()
+        self.now += seconds
+        self.slept += seconds
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = Clock()
+    stopped = Mock(time=lambda: clock.now, monotonic=lambda: clock.now, sleep=clock.sleep)
+    for module in ("glasslog.reader", "glasslog_feed.listed", "glasslog_publisher.sync"):
+        monkeypatch.setattr(f"{module}.time", stopped)
+    return clock
+
+
+@pytest.fixture
+def site(tmp_path, redis_url, repo, clock):
+    site = Installation(tmp_path / "data", redis_url, repo, {"cache_seconds": 1})
+    site.publish({"content/v": "1"})
+    return site
+
+
+def listed(feed):
+    return feed.get("/_changes").json["version"]
+
+
+def served(feed):
+    return int(feed.get("/content/v", buffered=True).text)
+
+
+def test_redis_hears_of_a_version_only_once_caches_have_let_go(site, clock):
+    seen = []
+    clock.while_asleep = lambda: seen.append(
+        (site.ledger().head().version, len(site.publisher._cache.listed_commits()))
+    )
+    site.publish({"content/v": "2"})
+    site.sync()
+    assert seen == [(2, 1)]
+
+
+def test_a_cold_replica_lists_at_once_on_the_word_of_redis_and_else_waits(site, clock):
+    clock.slept = 0
+    assert (listed(site.another_feed()), clock.slept) == (1, 0)
+    site.redis.flushall()
+    assert (listed(site.another_feed()), clock.slept) == (1, 1)
+
+
+def test_a_busy_replica_lists_the_version_before_rather_than_wait(site, clock):
+    def meanwhile():
+        clock.now += 0.5
+        seen.append((listed(site.feed), served(site.feed)))
+
+    seen, clock.slept = [(listed(site.feed), served(site.feed))], 0
+    clock.while_asleep = meanwhile
+    site.publish({"content/v": "2"})
+    assert ([*seen, listed(site.feed)], clock.slept) == ([(1, 1), (1, 2), 2], 1)
+
+
+def test_no_replica_serves_less_than_another_has_listed(site, clock, monkeypatch):
+    # The publisher's wait is left out, as if it had died before telling Redis.
+    monkeypatch.setattr(site.publisher, "_reconcile", lambda: None)
+    feeds, newest = [site.feed, site.another_feed()], [1, 0]
+
+    @settings(max_examples=15)
+    @given(
+        st.lists(
+            st.tuples(st.sampled_from([0, 0.1, 0.4, 0.9, 3]), st.integers(0, 4)),
+            min_size=10,
+            max_size=20,
+        )
+    )
+    def check(actions):
+        for pause, action in actions:
+            clock.now += pause
+            if action == 4:
+                newest[0] += 1
+                site.publish({"content/v": str(newest[0])})
+            else:
+                newest[1] = max(newest[1], listed(feeds[action % 2]))
+                assert min(map(served, feeds)) >= newest[1]
+
+    check()
+    assert newest[1] > 10
+
+
+def test_only_small_whole_answers_may_stay_at_the_edge_and_only_for_this_second(site, clock):
+    site.publish({"content/large": "x" * (2**20 + 1)})
+    page = site.get("/content/v")
+    assert page.headers["X-Accel-Expires"] == f"@{int(clock.now)}"
+    for path, headers in [
+        ("/content/large", {}),
+        ("/content/v", {"Range": "bytes=0-0"}),
+        ("/content/v", {"If-None-Match": page.headers["ETag"]}),
+        ("/_readyz", {}),
+    ]:
+        assert "X-Accel-Expires" not in site.get(path, headers=headers).headers
+    assert "X-Accel-Expires" not in site.another_feed(cache_seconds=0).get("/content/v").headers
+
+
+def test_a_replica_that_cannot_look_at_the_ledger_serves_nothing_stale(site, clock, monkeypatch):
+    assert served(site.feed) == 1
+    site.publish({"content/v": "2"})
+    with monkeypatch.context() as patch:
+        patch.setattr(FolderStore, "get", Mock(side_effect=TimeoutError))
+        assert site.get("/content/v").status_code == 503
+    assert served(site.feed) == 2
