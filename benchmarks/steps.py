@@ -1,6 +1,7 @@
 """A step's way to `/_activity` beside empty RQ jobs, and the hook beside a bare Python."""
 
 import json
+import logging
 import os
 import random
 import subprocess
@@ -11,8 +12,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
+import certifi
 from redis import Redis
 from rq import Queue
+from werkzeug import Response
 
 from benchmarks.timing import seconds
 from glasslog_feed.activity import CACHE_SECONDS
@@ -20,7 +23,7 @@ from tests.rigs.narrated import AGENTS, START, bearer, lines, step
 from tests.rigs.processes import eventually, running
 from tests.rigs.redis_server import redis_server
 from tests.rigs.repos import Repo
-from tests.rigs.served import serving, write_config
+from tests.rigs.served import served_in_thread, serving, write_config
 
 ROUNDS = 60
 JOBS = 1_000
@@ -91,27 +94,35 @@ def throughput(served, queue):
     )
 
 
-def hook(served):
+def hook(served, folder):
     event = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}}
 
-    def run(*command):
-        env = os.environ | served.agent_env()
+    def run(env, *command):
+        env = os.environ | served.agent_env() | env
         subprocess.run(command, input=json.dumps(event), text=True, env=env, check=True)
 
-    bare, hooked = [], []
-    for _ in range(ROUNDS):
-        bare.append(seconds(run, sys.executable, "-c", "pass"))
-        hooked.append(seconds(run, PROGRAMS / "glasslog", "hook"))
-        time.sleep(0.05)
+    bare, hooked, secure = [], [], []
+    with served_in_thread(Response(status=202), tls=folder) as url:
+        # The system's certificates too, since reading them is most of the cost.
+        trusted = Path(certifi.where()).read_bytes() + (folder / "cert.pem").read_bytes()
+        (folder / "trusted.pem").write_bytes(trusted)
+        tls = {"GLASSLOG_URL": url, "SSL_CERT_FILE": str(folder / "trusted.pem")}
+        for _ in range(ROUNDS):
+            bare.append(seconds(run, {}, sys.executable, "-c", "pass"))
+            secure.append(seconds(run, tls, PROGRAMS / "glasslog", "hook"))
+            hooked.append(seconds(run, {}, PROGRAMS / "glasslog", "hook"))
+            time.sleep(0.05)
     assert served.get("/_activity").json()["wire"][-1]["target"] == "ls"
     print(f"python -c pass                  {median(bare) * 1000:8.1f} ms")
-    print(
-        f"glasslog hook, start to exit    {median(hooked) * 1000:8.1f} ms  "
-        f"{median(hooked) / median(bare):.1f} times (target 4 or less)"
-    )
+    for name, taken in (("HTTP", hooked), ("HTTPS", secure)):
+        print(
+            f"glasslog hook to exit, {name:9}{median(taken) * 1000:8.1f} ms  "
+            f"{median(taken) / median(bare):.1f} times (target 4 or less)"
+        )
 
 
 def main():
+    logging.disable()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         repo = Repo(folder / "site.git")
@@ -134,7 +145,7 @@ def main():
         send(served, [START])
         run_jobs(queue)
         latency(served, queue)
-        hook(served)
+        hook(served, folder)
         throughput(served, queue)
 
 

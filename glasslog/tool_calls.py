@@ -18,8 +18,7 @@ _SOURCES = (
     ("path", ("dir_path", "target_directory")),
 )
 _PATCHED_FILE = r"^\*\*\* (?:Add|Update|Delete) File: ([^\r\n]+)"
-# The rest of a here-document's first line may hold a target; the lines below it are a file's body.
-_BODY = r"(?s)(<<[^\n]*|@['\"]\r?)\n.*"
+_DELIMITER = r"""-?\s*['"\\]?([\w.-]*)"""
 
 
 def target_of(tool: str, arguments: object) -> dict[str, str]:
@@ -38,10 +37,28 @@ def target_of(tool: str, arguments: object) -> dict[str, str]:
         return {"path": found[1][:MAX_TARGET_CHARS]} if found else {}
     for kind, names in _SOURCES:
         if text := next(filter(None, map(texts.get, names)), "")[:MAX_TARGET_CHARS]:
-            return {kind: re.sub(_BODY, r"\1", text, count=1) if "\n" in text else text}
+            return {kind: without_bodies(text)}
     if tool == "web_fetch" and (url := re.search(r"https?://[^\s\"'<>]+", texts.get("prompt", ""))):
         return {"url": url[0].rstrip(".,;)")[:MAX_TARGET_CHARS]}
     return {}
+
+
+def without_bodies(command: str) -> str:
+    """Less the lines of its here-documents and PowerShell's here-strings."""
+    kept, end = [], None
+    for line in command.split("\n"):
+        if end is not None:
+            # An empty `end` is one that could not be read, and so never comes.
+            if end and (line.strip() == end or (end[-1] == "@" and line.startswith(end))):
+                end = None
+            continue
+        kept.append(line)
+        _, opens, rest = line.rpartition("<<")
+        if opens and (delimiter := re.match(_DELIMITER, rest)):
+            end = delimiter[1]
+        elif line.rstrip().endswith(("@'", '@"')):
+            end = f"{line.rstrip()[-1]}@"
+    return "\n".join(kept)
 
 
 def _text(value: object) -> str:

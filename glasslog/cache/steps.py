@@ -16,7 +16,7 @@ _INBOX_SECONDS = 15 * 60
 _BATCH_BYTES = 256 * 1024
 _LOCK_SECONDS = 10
 # Fingerprints are kept in two generations of this size, so the newest are never forgotten.
-_SEEN_PER_GENERATION = 50_000
+_SEEN_PER_GENERATION = 100_000
 _SEEN_SECONDS = 30 * 24 * 3600
 
 # Adding does not put off the expiry: only the narrator's progress does.
@@ -55,9 +55,10 @@ class StepCache:
         self._watching = f"glasslog:watching:{site}"
         self.narrate_flag = Flag(redis, site, "narrate")
 
-    def spend(self, agent: str, steps: int) -> tuple[int, int]:
+    def spend(self, budget: str, agent: str, cost: int) -> tuple[int, int]:
         """What the agent had spent of its minute before, and the seconds left of that minute."""
-        spent, seconds = self._redis.eval(_SPEND, 1, f"{self._private}:rate:{agent}", steps)
+        key = f"{self._private}:rate:{budget}:{agent}"
+        spent, seconds = self._redis.eval(_SPEND, 1, key, cost)
         return spent, seconds
 
     def add_raw(self, lines: bytes) -> bool:
@@ -78,9 +79,9 @@ class StepCache:
 
     def seen(self, fingerprints: Sequence[str]) -> dict[str, str]:
         found: dict[str, str] = {}
-        for generation in self._seen if fingerprints else ():
+        for generation in reversed(self._seen) if fingerprints else ():
             places = zip(fingerprints, self._redis.hmget(generation, fingerprints), strict=True)
-            found |= {fingerprint: place.decode() for fingerprint, place in places if place}
+            found |= {mark: place.decode() for mark, place in places if place is not None}
         return found
 
     def narration(self) -> Narration | None:

@@ -83,7 +83,8 @@ class AgentState(BaseModel):
     steps: list[Step] = []
     acted: tuple[int, int] = (0, 0)
     """Its last action's time, and order of arrival."""
-    stopped: float = 0
+    stopped: dict[str, float] = {}
+    """When its latest runs ended, by their keys."""
     last_run: int | None = None
     next_run: int | None = None
     interval_ms: int | None = None

@@ -27,6 +27,7 @@ _YEAR_MS = 366 * 24 * 3600 * 1000
 _datetime = TypeAdapter(datetime)
 
 Status = Literal["running", "waiting", "done", "failed"]
+Reader = Literal["tail", "publisher"]
 
 
 def _seconds(value: object) -> float:
@@ -60,7 +61,17 @@ class Args(_Private):
     url: str | None = None
 
 
+class FileLine(_Private):
+    """Stands in for the id of a line that has neither id nor time."""
+
+    reader: Reader
+    edition: str
+    """Differs once the file is rotated or overwritten, even if it starts as before."""
+    digest: str
+
+
 class _Report(_Private):
+    file_line: FileLine | None = None
     ts: Time | None = None
     id: str | None = None
     run: str | None = None
@@ -130,21 +141,23 @@ def to_inbox(reports: Iterable[tuple[str, Report]], now: float) -> bytes:
 
 
 class FilePosition:
-    """A hash of a file's lines so far. It stands in for the id of a line that has neither id nor
-    time, so that the line counts once whether it is followed live, committed, or both."""
+    """How far a reader has come in one edition of a steps file, as a hash of the lines so far."""
 
-    def __init__(self) -> None:
+    def __init__(self, reader: Reader, edition: str) -> None:
+        self.edition = edition
+        self._reader = reader
         self._hash = hashlib.sha256()
 
     def pass_over(self, line: bytes) -> None:
         self._hash.update(bare(line) + b"\n")
 
     def digest(self) -> str:
-        return self._hash.hexdigest()
+        return self._hash.hexdigest()[:32]
 
     def parse(self, line: bytes) -> Report:
         """For the line that was passed over last."""
         report = parse_line(line)
         if report.id is None and report.ts is None:
-            return report.model_copy(update={"id": self.digest()[:32]})
+            place = FileLine(reader=self._reader, edition=self.edition, digest=self.digest())
+            return report.model_copy(update={"file_line": place})
         return report

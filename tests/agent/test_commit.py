@@ -14,11 +14,12 @@ def write(workplace, files):
 
 
 def test_it_commits_all_but_secrets_as_the_agent_in_its_run_and_waits_until_live(workplace):
-    secrets = [".env", "app/.ENV.local", "_steps.jsonl", "id_ed25519", "a [b].pem", "account.json"]
+    secrets = [".env", "app/.ENV.local", "_steps.jsonl", "id_ed25519", "a [b].pem", ".env_backup"]
+    secrets += ["prod.env.local", ".dev.vars", ".aws/credentials", ".claude/settings.local.json"]
+    by_content = {"account.json": json.dumps({"key": KEY}), "notes": "It is waldo-token."}
+    secrets += by_content
     kept = {"content/keys.md": "Keys start with -----BEGIN PRIVATE KEY-----.", "content/b.md": "B"}
-    write(
-        workplace, dict.fromkeys(secrets, "x") | {"account.json": json.dumps({"key": KEY})} | kept
-    )
+    write(workplace, dict.fromkeys(secrets, "x") | by_content | kept)
     write(
         workplace,
         {f".git/hooks/{name}": "#!/bin/sh\nexit 1" for name in ("pre-commit", "pre-push")},
@@ -30,7 +31,7 @@ def test_it_commits_all_but_secrets_as_the_agent_in_its_run_and_waits_until_live
     workplace.glasslog("hook", "test")
     workplace.glasslog("hook", stdin='{"hook_event_name": "PreToolUse", "tool_name": "Bash"}')
 
-    result = workplace.glasslog("commit", "-m", "blog: $(Two) pages")
+    result = workplace.glasslog("commit", "-m", "blog: $(Two) pages", "-m", "Why")
 
     assert (
         result.stdout
@@ -41,7 +42,7 @@ def test_it_commits_all_but_secrets_as_the_agent_in_its_run_and_waits_until_live
     assert all(repr(path) in result.stderr for path in secrets)
     assert (
         workplace.git("log", "-1", "--format=%an|%cn|%B")
-        == "waldo|waldo|blog: $(Two) pages\n\nGlasslog-Run: 2"
+        == "waldo|waldo|blog: $(Two) pages\n\nWhy\n\nGlasslog-Run: 2"
     )
     assert workplace.served.get("/_changes").json()["changes"][0]["actor"]["name"] == "waldo"
     eventually(lambda: '"kind":"run"' in workplace.served.get("/_ledger").text)
@@ -68,5 +69,7 @@ def test_it_says_what_really_happened(workplace, repo):
     )
     workplace.git("switch", "--quiet", "--create", "side")
     assert "pushed but not yet live" in commit("3", "--wait", "0.3")[1]
+    workplace.git("switch", "--quiet", "--detach")
+    assert "push failed: the checkout is not on a branch" in commit("detached")[1]
     workplace.git("remote", "remove", "origin")
     assert commit("4") == (0, "committed; no remote, so not pushed\n")

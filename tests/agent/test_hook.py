@@ -10,7 +10,7 @@ import pytest
 
 from glasslog_cli.agent.hook import report_of
 from tests.rigs.processes import eventually, free_port
-from tests.rigs.served import GLASSLOG, run_glasslog
+from tests.rigs.served import GLASSLOG, run_glasslog, served_in_thread
 
 ROOT = "/home/u/site"
 PRIVATE = "hunter2"
@@ -98,6 +98,18 @@ def test_only_the_tool_and_its_target_are_sent(event, args):
     assert PRIVATE not in json.dumps(report)
 
 
+@pytest.mark.parametrize(
+    ("command", "sent"),
+    [
+        ("cat <<-'A.1' >a\nx\n\tA.1\nls\ntee b <<B\nx", "cat <<-'A.1' >a\nls\ntee b <<B"),
+        ("Set-Content a @'\r\nx\r\n'@\r\nls", "Set-Content a @'\r\nls"),
+        ("cat <<'!'\n\nx\n!", "cat <<'!'"),
+    ],
+)
+def test_bodies_are_left_out_and_the_commands_after_them_kept(command, sent):
+    assert report_of(call("Bash", command=command))["args"] == {"cmd": sent}
+
+
 def test_other_events_end_a_step_or_start_and_stop_a_run():
     assert report_of(call("Bash", "PostToolUseFailure") | {"error": PRIVATE})["status"] == "failed"
     prompt = {"hook_event_name": "UserPromptSubmit", "session_id": "s1", "prompt": PRIVATE}
@@ -146,7 +158,18 @@ def test_a_call_from_below_the_top_is_shown_once_and_then_ends(workplace):
     for name in ("PreToolUse", "PreToolUse", "PostToolUse"):
         workplace.glasslog("hook", stdin=json.dumps(event | {"hook_event_name": name}))
     eventually(lambda: workplace.wire("status") == ["done"])
-    assert workplace.wire() == ["content/a.md"]
+    workplace.glasslog(
+        "hook", stdin=json.dumps(call("Bash", command="cat a.md") | {"cwd": event["cwd"]})
+    )
+    eventually(lambda: workplace.wire() == ["content/a.md", "cat content/a.md"])
+
+
+def test_over_tls_the_certificate_is_checked(narrated, tmp_path):
+    with served_in_thread(narrated.webhook.application, tls=tmp_path) as url:
+        env = env_for(0) | {"GLASSLOG_URL": url, "GLASSLOG_TOKEN": "waldo-token"}
+        for trusted in ({}, {"SSL_CERT_FILE": str(tmp_path / "cert.pem")}):
+            run_glasslog(tmp_path, "hook", stdin=json.dumps(call("Read")), env=env | trusted)
+            assert narrated.narrator.cache.has_raw() == bool(trusted)
 
 
 def test_hook_test_says_whether_a_step_gets_through_and_why_not(workplace):

@@ -63,8 +63,8 @@ def test_an_endless_line_is_not_kept_in_memory(file, read):
 def test_a_line_shows_once_however_often_it_is_followed_or_committed(workplace, repo, tmp_path):
     file, log = workplace.checkout / "_steps.jsonl", tmp_path / "tail.log"
 
-    def follow(text, tools, **env):
-        env = os.environ | workplace.env | env
+    def follow(text, tools):
+        env = os.environ | workplace.env
         with log.open("a") as out, running([*GLASSLOG, "tail", file], env=env, stderr=out) as tail:
             append(file, text)
             eventually(lambda: workplace.wire("tool") == tools.split())
@@ -75,7 +75,7 @@ def test_a_line_shows_once_however_often_it_is_followed_or_committed(workplace, 
     assert workplace.wire() == ["content/a.md"] * 2
     assert "Line 2 is not a JSON object; 1 skipped so far." in log.read_text()
     follow(lines(step("Edit")), "Read Read Edit")
-    follow(lines(step("Write")), "Read Read Edit Write", XDG_STATE_HOME=str(tmp_path / "other"))
+    follow(lines(step("Write")), "Read Read Edit Write")
 
     repo.commit({"_steps.jsonl": file.read_text() + lines(step("Grep"))}, author="waldo <w@x.test>")
     workplace.served.http.post(
@@ -84,3 +84,12 @@ def test_a_line_shows_once_however_often_it_is_followed_or_committed(workplace, 
     )
     eventually(lambda: "Grep" in workplace.wire("tool"))
     assert workplace.wire("tool") == ["Read", "Read", "Edit", "Write", "Grep"]
+
+
+def test_a_new_file_that_starts_like_the_last_loses_nothing(workplace):
+    file = workplace.checkout / "_steps.jsonl"
+    with running([*GLASSLOG, "tail", file], env=os.environ | workplace.env):
+        for turn in (1, 2, 3):
+            file.with_suffix(".new").write_text(lines(step("Read"), step("Edit")))
+            file.with_suffix(".new").replace(file)
+            eventually(lambda n=turn: workplace.wire("tool") == ["Read", "Edit"] * n)

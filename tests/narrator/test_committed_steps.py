@@ -3,7 +3,7 @@
 import pytest
 
 from glasslog.cache import steps as step_cache
-from tests.rigs.narrated import lines, step
+from tests.rigs.narrated import STOP, lines, step
 
 WALDO = "waldo <waldo@example.test>"
 
@@ -33,6 +33,20 @@ def test_a_file_that_is_trimmed_or_saved_again_on_windows_repeats_nothing(narrat
     saved = "\ufeff" + lines(step("Edit"), step("Write"), step("Grep")).replace("\n", "\r\n")
     narrated.redis.delete(*narrated.redis.keys("*:seen"))
     assert [tool for _, tool in commit(narrated, saved)] == ["Read", "Edit", "Write", "Grep"]
+
+
+def test_a_file_that_each_run_overwrites_is_read_whole(narrated):
+    for tool in ("Edit", "Write", "Edit"):
+        commit(narrated, lines(step("Read"), step(tool), STOP))
+    commit(narrated, lines(step("Read"), STOP))
+    told = [[each["tool"] for each in run["steps"]] for run in narrated.runs() if run["ended"]]
+    assert told == [["Read", "Edit"], ["Read", "Write"], ["Read", "Edit"]]
+
+
+def test_a_line_that_was_committed_half_written_is_read_once_complete(narrated):
+    whole = lines(step("Read"), step("Edit"))
+    commit(narrated, whole[:-9])
+    assert [tool for _, tool in commit(narrated, whole)] == ["Read", "Edit"]
 
 
 def test_a_step_may_name_the_page_that_its_own_commit_publishes(narrated):

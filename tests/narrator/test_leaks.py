@@ -56,15 +56,15 @@ def test_a_secret_placed_anywhere_never_comes_out(narrated, logs):
     @settings(max_examples=300, suppress_health_check=list(HealthCheck))
     @given(
         st.sampled_from(FIELDS),
-        st.text("ghjkqvwxz", min_size=6, max_size=30).map("zq{}".format),
+        st.text("ghjkqvwxzQWX0189_-", min_size=6, max_size=30).map("zq{}".format),
         TEXT,
         TEXT,
         st.dictionaries(st.sampled_from(FIELDS[1:6]), TEXT, max_size=1),
     )
     def send(field, secret, before, after, others):
-        secrets.add(secret[:6])
+        secrets.add(secret[:6].lower())
         narrated.report(step(**{"tool": "Bash"} | others | {field: before + secret + after}))
-        assert secret[:6] not in narrated.get("/_activity").text
+        assert secret[:6].lower() not in narrated.get("/_activity").text.lower()
 
     send()
     narrated.report(STOP)

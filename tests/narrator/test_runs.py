@@ -100,6 +100,31 @@ def test_a_step_that_arrives_twice_shows_once(narrated, fields, shown):
     assert len(narrated.targets()) == len(narrated.runs()[0]["steps"]) == shown
 
 
+def test_a_reused_id_is_a_new_step_if_its_target_or_its_run_is_another(narrated):
+    now = time.time() - 60
+    first = [step(id=1, ts=now), step(id=1, ts=now, path="blog/a"), STOP | {"ts": now + 1}]
+    narrated.report(*first, *first)
+    narrated.report(step(id=1, ts=now + 2), STOP, START, step(id=1), step(id=1))
+    narrated.report({"tool": "Read", "id": 1, "status": "done"})
+    assert [len(run["steps"]) for run in narrated.runs()] == [2, 1, 1]
+    assert narrated.activity()["steps"][-1]["status"] == "done"
+
+
+def test_a_stop_concerns_only_the_run_that_it_names(narrated):
+    narrated.report(step(), step(run="a"), STOP | {"run": "a"}, step(run="b", ts=time.time() - 3))
+    narrated.report(step(run="b"))
+    runs = [(len(run["steps"]), run["ended"] is None) for run in narrated.runs()]
+    assert runs == [(1, True), (1, False), (2, True)]
+
+
+def test_a_backlog_of_runs_is_told_in_short_turns(narrated):
+    narrated.narrate()
+    narrated.post(lines(*(step(ts=1_700_000_000 + 3600 * n) for n in range(40))))
+    assert (narrated.narrator.narrate(), len(narrated.runs())) == (True, 16)
+    narrated.narrate()
+    assert [len(run["steps"]) for run in narrated.runs()] == [1] * 40
+
+
 def test_two_agents_may_use_one_id(narrated):
     for agent in ("waldo", "wenda"):
         narrated.report(step(id="1", run="r"), agent=agent)
@@ -120,9 +145,13 @@ def test_a_steps_status_only_moves_forward(narrated, order):
     assert [s["status"] for s in narrated.runs()[0]["steps"]] == ["failed"]
 
 
-def test_a_request_for_permission_marks_the_call_before_it(narrated):
-    narrated.report(step(id="a", status="running"), step(status="waiting"))
-    assert [s["status"] for s in narrated.activity()["steps"]] == ["waiting"]
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_request_for_permission_marks_its_call(narrated, order):
+    reports = [step(id="a", status="running"), step("Edit"), step(status="waiting")]
+    narrated.report(*reports[::order])
+    assert [s["status"] for s in narrated.activity()["steps"]] == ["waiting", None]
+    narrated.report(step(id="a", status="done"))
+    assert [s["status"] for s in narrated.activity()["steps"]] == ["done", None]
 
 
 def test_an_agents_parallel_runs_stay_apart(narrated):

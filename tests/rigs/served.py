@@ -3,9 +3,12 @@ import os
 import subprocess
 import sys
 from contextlib import contextmanager
+from threading import Thread
 
 import requests
+from werkzeug.serving import make_server
 
+from tests.rigs.certificates import make_certificate
 from tests.rigs.deliveries import SECRET, github_headers, push_body
 from tests.rigs.processes import eventually, free_port, require, running
 
@@ -106,3 +109,17 @@ def serving(folder, *arguments, **options):
     with started(folder, *(arguments or ["serve"]), **options) as served:
         served.wait_for_log("Press Ctrl-C to stop.")
         yield served
+
+
+@contextmanager
+def served_in_thread(app, tls=None):
+    """Yields its URL. With a folder for `tls`, the certificate is that folder's `cert.pem`."""
+    files = tls and (tls / "cert.pem", tls / "key.pem")
+    if files:
+        make_certificate(*files)
+    server = make_server("127.0.0.1", 0, app, threaded=True, ssl_context=files)
+    Thread(target=server.serve_forever, args=(0.02,)).start()
+    try:
+        yield f"{'https' if tls else 'http'}://127.0.0.1:{server.port}"
+    finally:
+        server.shutdown()

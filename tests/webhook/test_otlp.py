@@ -3,17 +3,16 @@
 import gzip
 import json
 import time
-from threading import Thread
 
 import pytest
 from opentelemetry.exporter.otlp.proto.http import Compression
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
-from werkzeug.serving import make_server
 
 from tests.rigs.narrated import bearer
 from tests.rigs.redis_server import redis_contents
+from tests.rigs.served import served_in_thread
 
 TOOL = {"gen_ai.operation.name": "execute_tool", "gen_ai.conversation.id": "c1"}
 
@@ -21,10 +20,8 @@ TOOL = {"gen_ai.operation.name": "execute_tool", "gen_ai.conversation.id": "c1"}
 @pytest.fixture
 def endpoint(narrated, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    server = make_server("127.0.0.1", 0, narrated.webhook.application)
-    Thread(target=server.serve_forever, args=(0.02,)).start()
-    yield f"http://127.0.0.1:{server.port}/v1/traces"
-    server.shutdown()
+    with served_in_thread(narrated.webhook.application) as url:
+        yield f"{url}/v1/traces"
 
 
 def post(site, body, media_type="application/json", **headers):
@@ -48,6 +45,7 @@ def span(name, span_id, **arguments):
         "endTimeUnixNano": str(int(time.time()) * 10**9),
         "attributes": [
             {"key": "gen_ai.operation.name", "value": {"stringValue": "execute_tool"}},
+            {"key": "gen_ai.tool.call.id", "value": {"stringValue": "call_0"}},
             {"key": "gen_ai.tool.call.arguments", "value": {"kvlistValue": {"values": values}}},
         ],
         "aFutureField": 1,

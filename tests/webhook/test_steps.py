@@ -81,6 +81,7 @@ def test_the_rate_is_limited_for_each_token(narrated):
     narrated.restart(agents={n: a | {"max_steps_per_minute": 100} for n, a in AGENTS.items()})
     assert [narrated.post(ONE).status_code for _ in range(5)] == [202] * 4 + [429]
     assert 0 < int(narrated.post(ONE).headers["Retry-After"]) <= 60
+    assert narrated.webhook.get("/steps/demo", headers=bearer()).status_code == 200
     assert [narrated.post(ONE * 100, "wenda").status_code for _ in range(2)] == [202, 429]
 
 

@@ -10,14 +10,19 @@ from glasslog.git import GitError, git
 
 _SECRET_NAME = re.compile(
     r"""(^|/)(
-        \.env([.-][^/]*|rc)? | [^/]*\.env | \.netrc | \.git-credentials | glasslog\.toml
+        \.env([._~-][^/]*|rc)? | [^/]*\.env(\.(local|bak|old|dev\w*|prod\w*))? | \.dev\.vars[^/]*
+        | \.netrc | \.git-credentials | \.pypirc | \.pgpass | \.aws/credentials | glasslog\.toml
+        | \.\w+/settings\.local\.json
         | _steps\.jsonl([.-][^/]*)? | id_(rsa|dsa|ecdsa|ed25519)[^/.]*
         | [^/]*\.(pem|key|p8|p12|pfx|ppk|jks|keystore)
     )$""",
     re.IGNORECASE | re.VERBOSE,
 )
-# A key under any name, or inside a JSON file; not prose that only mentions the opening line.
-_PRIVATE_KEY = re.compile(rb"PRIVATE KEY( BLOCK)?-----(\s|\\[rn])+([A-Za-z0-9+/]{40}|[\w-]+: )")
+# A key under any name, or inside a JSON file, but not prose about one; and npm's credential.
+_SECRET_TEXT = re.compile(
+    rb"PRIVATE KEY( BLOCK)?-----(\s|\\[rn])+([A-Za-z0-9+/]{40}|[\w-]+: )|:_authToken=[\w-]{20}"
+)
+_SHORTEST_TOKEN = 8
 _SNIFFED_BYTES = 64 * 1024
 _PATIENCE_SECONDS = 120
 
@@ -60,13 +65,17 @@ class Checkout:
             return self._git("rev-parse", "--verify", "--quiet", "HEAD").strip()
         return None
 
+    def branch(self) -> str:
+        return self._git("branch", "--show-current").strip() or "HEAD"
+
     def remote(self) -> str | None:
         remotes = self._git("remote").split()
-        branch = self._git("branch", "--show-current").strip()
-        own = self._git("config", "--default=origin", f"branch.{branch or 'HEAD'}.remote").strip()
+        own = self._git("config", "--default=origin", f"branch.{self.branch()}.remote").strip()
         return own if own in remotes else next(iter(remotes), None)
 
     def push(self, remote: str) -> None:
+        if self.branch() == "HEAD":
+            raise GlasslogError("the checkout is not on a branch; run `git switch -c NAME`")
         # With progress, so that a slow push is not taken for a hung one.
         self._git("push", "--progress", "--", remote, "HEAD")
 
@@ -77,7 +86,11 @@ class Checkout:
         if file.is_symlink() or not file.is_file():
             return False
         with file.open("rb") as content:
-            return bool(_PRIVATE_KEY.search(content.read(_SNIFFED_BYTES)))
+            start = content.read(_SNIFFED_BYTES)
+        token = os.fsencode(os.environ.get("GLASSLOG_TOKEN", "").strip())
+        return bool(_SECRET_TEXT.search(start)) or (
+            len(token) >= _SHORTEST_TOKEN and token in start
+        )
 
     def _paths(self, *arguments: str) -> list[str]:
         return self._git(*arguments, "-z").split("\0")[:-1]

@@ -64,7 +64,14 @@ def tail(file: Path) -> None:
 
 
 @click.command()
-@click.option("-m", "--message", required=True, help="The commit message.")
+@click.option(
+    "-m",
+    "--message",
+    "paragraphs",
+    required=True,
+    multiple=True,
+    help="The commit message. Each further one is a paragraph.",
+)
 @click.option(
     "--wait",
     type=click.FloatRange(0),
@@ -72,14 +79,14 @@ def tail(file: Path) -> None:
     show_default=True,
     help="How many seconds to wait for it to go live.",
 )
-def commit(message: str, wait: float) -> None:
+def commit(paragraphs: tuple[str, ...], wait: float) -> None:
     """Commit all changes as the agent, push, and wait until they are live.
 
     Never adds .env files, keys or _steps.jsonl, and runs no git hooks.
     """
     from glasslog_cli.agent.commit import commit_and_push
 
-    if not message.strip():
+    if not (message := "\n\n".join(paragraphs)).strip():
         raise click.UsageError("The message is empty.")
     if not commit_and_push(message, Path.cwd(), wait):
         sys.exit(1)

@@ -45,7 +45,7 @@ def commit_and_push(message: str, folder: Path, wait_seconds: float) -> bool:
         except GlasslogError as error:
             outcome, succeeded = f"push failed: {error}", False
         else:
-            outcome = _await_live(commit, wait_seconds)
+            outcome = _await_live(commit, checkout.branch(), wait_seconds)
     click.echo(f"{commit[:7]} {done}; {outcome}")
     return succeeded
 
@@ -76,7 +76,7 @@ def _as_agent() -> Iterator[Author]:
                 client.send({"event": "status", "running": False, "run": own_run})
 
 
-def _await_live(commit: str, seconds: float) -> str:
+def _await_live(commit: str, branch: str, seconds: float) -> str:
     try:
         client.request_sync()
         standing = client.standing_once(lambda s: commit in s["listed"], seconds)
@@ -85,6 +85,6 @@ def _await_live(commit: str, seconds: float) -> str:
     if commit in standing["listed"]:
         return "pushed and live"
     return (
-        f"pushed but not yet live after {seconds:g} s. Is this the published branch? "
+        f"pushed but not yet live after {seconds:g} s. Is {branch} the published branch? "
         "If so, the publisher's log says why."
     )

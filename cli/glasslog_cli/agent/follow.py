@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
+from uuid import uuid4
 
 from glasslog.steps.raw import MAX_LINE_BYTES, FilePosition
 
@@ -41,7 +42,7 @@ class Follower:
 
     def _start_over(self) -> None:
         self.number = 0
-        self.position = FilePosition()
+        self.position = FilePosition("tail", uuid4().hex)
         self._partial = b""
         self._landmark = b""
 

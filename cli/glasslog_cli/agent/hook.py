@@ -68,6 +68,9 @@ def report_of(event: dict[str, object], named: str = "") -> dict[str, object] | 
     root = _checkout_of(folder)
     if "path" in target and root != folder:
         target["path"] = os.path.join(folder, target["path"])
+    if "cmd" in target and root != folder:
+        quoted = folder.replace("'", "'\\''")
+        target["cmd"] = f"cd '{quoted}' && {target['cmd']}"
     if not call and "timestamp" in event:
         # Copilot can run the hook twice for one call.
         from zlib import crc32

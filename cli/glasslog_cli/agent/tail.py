@@ -24,6 +24,7 @@ class Tail:
     def __init__(self, path: Path) -> None:
         agent = client.settings()
         self.skipped = 0
+        self._kept_edition = ""
         self._follower = Follower(path)
         self._root = next((str(p) for p in path.resolve().parents if (p / ".git").exists()), None)
         state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
@@ -39,10 +40,12 @@ class Tail:
     def _resume(self) -> None:
         """Skips what an earlier run sent, if the file still starts with that."""
         with suppress(OSError, ValueError):
-            count, digest = self._bookmark.read_text().split()
+            count, digest, edition = self._bookmark.read_text().split()
             for _ in islice(self._follower.lines(), int(count)):
                 pass
-            if self._follower.position.digest() != digest:
+            if self._follower.position.digest() == digest:
+                self._follower.position.edition = self._kept_edition = edition
+            else:
                 self._follower.close()
 
     def _send_next_batch(self) -> bool:
@@ -52,13 +55,20 @@ class Tail:
             if len(batch) >= _BATCH_BYTES or read >= _BATCH_LINES:
                 break
         if batch:
+            # Should this process end while sending, the next must send as the same edition.
+            if follower.position.edition != self._kept_edition:
+                self._keep_place(0, raw.FilePosition("tail", follower.position.edition))
             _send_patiently(bytes(batch))
         if read:
-            # Without it, a restart only sends again what the service can tell apart anyway.
-            with suppress(OSError):
-                self._bookmark.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-                self._bookmark.write_text(f"{follower.number} {follower.position.digest()}")
+            self._keep_place(follower.number, follower.position)
         return bool(read)
+
+    def _keep_place(self, number: int, position: raw.FilePosition) -> None:
+        self._kept_edition = position.edition
+        # A home that cannot be written costs only repeats after a restart.
+        with suppress(OSError):
+            self._bookmark.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            self._bookmark.write_text(f"{number} {position.digest()} {position.edition}")
 
     def _encoded(self, line: bytes) -> bytes:
         """Only a step's own fields leave the machine, whatever else the line holds."""

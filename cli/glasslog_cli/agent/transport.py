@@ -1,13 +1,13 @@
 """One HTTP request to the webhook service, named by the GLASSLOG_ variables.
 
 Importing Python's HTTP client takes three times as long as starting Python, which the hook cannot
-afford. So plain HTTP is spoken over a socket, and only TLS or a proxy brings in the real client.
+afford. So HTTP is spoken over a socket, and only a proxy brings in the real client.
 """
 
 import os
 import re
 
-_PLAIN_URL = r"http://(\[([0-9a-fA-F:]+)\]|[\w.-]+)(?::(\d{1,5}))?(/[!-~]*)"
+_PLAIN_URL = r"(https?)://(\[([0-9a-fA-F:]+)\]|[\w.-]+)(?::(\d{1,5}))?(/[!-~]*)"
 _MAX_ANSWER_BYTES = 2**20
 
 
@@ -35,8 +35,8 @@ def send(method: str, route: str, body: bytes, timeout: float) -> tuple[int, byt
     url = f"{base}/{route}/{site}"
     headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/x-ndjson"}
     plain = re.fullmatch(_PLAIN_URL, url)
-    proxied = "http_proxy" in map(str.lower, os.environ)
-    if plain and (not proxied or re.fullmatch(r"localhost|127\.[\d.]+|\[::1\]", plain[1])):
+    proxied = f"{url.partition(':')[0]}_proxy" in map(str.lower, os.environ)
+    if plain and (not proxied or re.fullmatch(r"localhost|127\.[\d.]+|\[::1\]", plain[2])):
         return _over_socket(method, plain, headers, body, timeout)
 
     import requests
@@ -59,13 +59,19 @@ def _over_socket(
 ) -> tuple[int, bytes]:
     import socket
 
-    host, ipv6, port, path = url.groups()
-    headers = {"Host": f"{host}:{port or 80}", "Content-Length": str(len(body)), **headers}
+    scheme, host, ipv6, port, path = url.groups()
+    authority = f"{host}:{port}" if port else host
+    headers = {"Host": authority, "Content-Length": str(len(body)), **headers}
     # In HTTP/1.0 the answer is never chunked, and ends with the connection.
     lines = [f"{method} {path} HTTP/1.0", *(f"{name}: {value}" for name, value in headers.items())]
     # As bytes, since a host given as text brings in the IDNA codec.
-    address = ((ipv6 or host).encode(), int(port or 80))
-    with socket.create_connection(address, timeout) as server:  # type: ignore[arg-type]
+    address = ((ipv6 or host).encode(), int(port or (443 if scheme == "https" else 80)))
+    server = socket.create_connection(address, timeout)  # type: ignore[arg-type]
+    if scheme == "https":
+        import ssl
+
+        server = ssl.create_default_context().wrap_socket(server, server_hostname=address[0])
+    with server:
         server.sendall("\r\n".join([*lines, "", ""]).encode() + body)
         head, _, answer = server.makefile("rb").read(_MAX_ANSWER_BYTES).partition(b"\r\n\r\n")
     if not (status := re.match(rb"HTTP/1\.\d (\d{3})", head)):

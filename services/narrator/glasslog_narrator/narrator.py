@@ -17,9 +17,12 @@ from glasslog.steps.context import Context, load_context
 from glasslog.steps.narration import Narration, Step
 from glasslog.steps.raw import Received
 from glasslog_narrator.labels.labeller import Labeller
-from glasslog_narrator.story import Story, fingerprint
+from glasslog_narrator.repeats import Repeats
+from glasslog_narrator.story import Story
 
 SAVE_AFTER_SECONDS = 3
+# Each costs several writes to the store, and a turn must end before its lock does.
+_MOST_NEW_RUNS = 16
 
 
 class SiteNarrator:
@@ -40,7 +43,7 @@ class SiteNarrator:
             # Redis gets its starting point first, from which a failed turn can be told again.
             raw = self.cache.oldest_raw() if cached else b""
             last_run, now = narration.last_run, time.time()
-            story = self._tell(narration, raw, now)
+            story, taken = self._tell(narration, raw, now)
             if raw and narration.unsaved_since is None:
                 narration.unsaved_since = now
             since = narration.unsaved_since
@@ -49,26 +52,26 @@ class SiteNarrator:
             if saving := due or story.ended or narration.last_run != last_run:
                 self._save(narration, story)
             if raw or saving or not cached:
-                turn.commit(narration, len(raw), story.newly_seen, story.steps)
+                turn.commit(narration, taken, story.repeats.learnt, story.steps)
         if story.ended:
             # Only the publisher can write their digests into the ledger.
             self._jobs.request_sync(self.reader.name)
         return bool(raw or not cached) and self.cache.has_raw()
 
-    def _tell(self, narration: Narration, raw: bytes, now: float) -> Story:
-        batch = []
-        for line in raw.splitlines():
-            # A line can be torn if the inbox expired during a turn.
-            with suppress(ValidationError):
-                batch.append(Received.model_validate_json(line))
-        marks = list(map(fingerprint, batch))
-        story = Story(narration, self.cache.seen(list(filter(None, marks))), self._archive.start)
-        if batch:
-            labeller = self._labeller()
-            for received, mark in zip(batch, marks, strict=True):
-                story.take(received, mark, labeller)
+    def _tell(self, narration: Narration, raw: bytes, now: float) -> tuple[Story, int]:
+        """Also returns how many of the bytes it took."""
+        lines = [(len(line), _parsed(line)) for line in raw.splitlines(keepends=True)]
+        repeats = Repeats((received for _, received in lines if received), self.cache.seen)
+        story, taken = Story(narration, repeats, self._archive.start), 0
+        labeller, last_run = self._labeller() if lines else None, narration.last_run
+        for length, received in lines:
+            if received and labeller:
+                story.take(received, labeller)
+            taken += length
+            if narration.last_run - last_run >= _MOST_NEW_RUNS:
+                break
         story.end_silent_runs(now)
-        return story
+        return story, taken
 
     def _labeller(self) -> Labeller:
         view, context = self.reader.view(), load_context(self.reader.store)
@@ -87,3 +90,10 @@ class SiteNarrator:
             self._archive.finish(run, ended)
         narration.unsaved_since = None
         self._archive.save_checkpoint(narration)
+
+
+def _parsed(line: bytes) -> Received | None:
+    # A line can be torn if the inbox expired during a turn.
+    with suppress(ValidationError):
+        return Received.model_validate_json(line)
+    return None

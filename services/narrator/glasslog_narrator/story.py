@@ -1,7 +1,5 @@
 """Folds reports into runs, each agent's status and the tails of steps."""
 
-import hashlib
-import json
 from collections.abc import Callable
 
 from glasslog.steps.narration import (
@@ -16,63 +14,49 @@ from glasslog.steps.narration import (
 from glasslog.steps.raw import Heartbeat, RawStep, Received
 from glasslog_narrator.labels.labeller import Labeller
 from glasslog_narrator.labels.tools import public_tool
+from glasslog_narrator.repeats import Repeats, short_hash
 
 MAX_RUN_STEPS = 10_000
 MAX_OPEN_RUNS = 16
 _CLOCK_SKEW_SECONDS = 300
 # Late steps come in batches, so their run waits a little for more.
 _LINGER_SECONDS = 5
+_UNNAMED = ""
 
 StartRun = Callable[[int, str, int], int]
-
-
-def fingerprint(received: Received) -> str | None:
-    """Equal for two arrivals of one report. Without an id or a time, a repeat may be real."""
-    report = received.report
-    if report.id is not None:
-        return _hash(received.agent, type(report).__name__, report.run, report.id)
-    if report.ts is not None:
-        content = report.model_dump(exclude={"root", "status", "duration_ms"})
-        return _hash(received.agent, content)
-    return None
-
-
-def _hash(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
 
 
 class Story:
     """Changes `narration` in place, and collects what must be stored."""
 
-    def __init__(self, narration: Narration, seen: dict[str, str], start_run: StartRun) -> None:
+    def __init__(self, narration: Narration, repeats: Repeats, start_run: StartRun) -> None:
         self.steps: list[Step] = []
         self.ended: dict[int, int] = {}
         """The times at which runs ended."""
-        self.newly_seen: dict[str, str] = {}
-        """For each fingerprint, the `run:n` of its step."""
+        self.repeats = repeats
         self._narration = narration
-        self._seen = seen
         self._start_run = start_run
 
-    def take(self, received: Received, mark: str | None, labeller: Labeller) -> None:
+    def take(self, received: Received, labeller: Labeller) -> None:
         report, name = received.report, received.agent
         ts = received.at if report.ts is None else report.ts
         if ts > received.at + _CLOCK_SKEW_SECONDS:
             ts = received.at
         self._narration.agents.setdefault(name, AgentState())
-        earlier = (self.newly_seen.get(mark) or self._seen.get(mark)) if mark else None
+        earlier = self.repeats.place_of(received)
         if isinstance(report, Heartbeat):
-            place = "heartbeat"
             if not earlier:
                 self._heartbeat(name, report, ts, received.at)
+                self.repeats.note(received, "heartbeat")
+            return None
+        step = _labelled(name, report, ts, labeller)
+        if earlier and not self._reuses_id(name, report, earlier):
+            return self._advance(step, earlier, ts)
+        if place := self._same_call(step, report):
+            self._advance(step, place, ts)
         else:
-            step = _labelled(name, report, ts, labeller)
-            if place := earlier or self._awaiting_permission(step, report):
-                self._advance(step, place, ts)
-            else:
-                place = self._add(step, self._run_for(name, report.run, ts, received.at))
-        if mark and not earlier:
-            self.newly_seen[mark] = place
+            place = self._add(step, self._run_for(name, report.run, ts, received.at))
+        return self.repeats.note(received, place)
 
     def end_silent_runs(self, now: float) -> None:
         for run in list(self._narration.runs):
@@ -86,22 +70,33 @@ class Story:
         if beat.running:
             self._run_for(name, beat.run, ts, now)
         else:
-            keys = (None, _hash(beat.run))
-            for run in self._runs_of(name):
-                # A stop that comes late does not end the run that has begun since.
-                if (beat.run is None or run.key in keys) and int(run.last) <= ts:
-                    self._end(run, ts if ts - run.last < SILENCE_SECONDS else run.last)
-            agent.stopped = max(agent.stopped, ts)
+            self._stop(name, None if beat.run is None else short_hash(beat.run), ts)
         if beat.next_run is not None:
             agent.next_run = int(beat.next_run)
         elif agent.next_run is None and agent.interval_ms and not beat.running:
             agent.next_run = int(ts + agent.interval_ms / 1000)
 
+    def _stop(self, name: str, key: str | None, ts: float) -> None:
+        runs = self._runs_of(name)
+        if key is not None:
+            runs = [run for run in runs if run.key == key] or [r for r in runs if r.key is None]
+        for run in runs:
+            # A stop that comes late does not end the run that has begun since.
+            if int(run.last) <= ts:
+                self._end(run, ts if ts - run.last < SILENCE_SECONDS else run.last)
+        self._note_stop(name, key, ts)
+
+    def _note_stop(self, name: str, key: str | None, ts: float) -> None:
+        stopped = self._narration.agents[name].stopped
+        stopped[key or _UNNAMED] = max(stopped.get(key or _UNNAMED, 0), ts)
+        if len(stopped) > MAX_OPEN_RUNS:
+            del stopped[min(stopped.keys() - {_UNNAMED}, key=stopped.__getitem__)]
+
     def _run_for(self, name: str, run_name: str | None, ts: float, now: float) -> OpenRun:
         narration, agent = self._narration, self._narration.agents[name]
-        key = None if run_name is None else _hash(run_name)
+        key = None if run_name is None else short_hash(run_name)
         is_old = ts < now - SILENCE_SECONDS
-        late = is_old or ts < int(agent.stopped)
+        late = is_old or ts < int(agent.stopped.get(key or _UNNAMED, 0))
         run = self._find_run(name, key, is_old=is_old, late=late)
         if run and (ts - run.last >= SILENCE_SECONDS or run.steps >= MAX_RUN_STEPS):
             self._end(run, run.last)
@@ -140,6 +135,7 @@ class Story:
         agent = self._narration.agents[run.agent]
         self._narration.runs.remove(run)
         self.ended[run.id] = int(ts)
+        self._note_stop(run.agent, run.key, ts)
         agent.last_run = max(agent.last_run or 0, int(ts))
         self._rewrite_tails(run.agent, lambda step: step.closed() if step.run == run.id else step)
 
@@ -154,19 +150,31 @@ class Story:
             del tail[:-length]
         return f"{step.run}:{step.n}"
 
-    def _awaiting_permission(self, step: Step, report: RawStep) -> str:
-        """Claude Code's request for permission has no id. It is about the call just reported."""
-        if report.status == "waiting" and report.id is None:
-            for last in self._narration.agents[step.agent].steps[-1:]:
-                if (last.tool, last.label, last.status) == (step.tool, step.label, "running"):
-                    return f"{last.run}:{last.n}"
+    def _reuses_id(self, name: str, report: RawStep, place: str) -> bool:
+        """An agent that does not name its runs may count its steps anew in each."""
+        if report.id is None or report.run is not None or self._open_run_of(place):
+            return False
+        if report.ts is None:
+            return any(not run.past for run in self._runs_of(name))
+        return report.ts > self._narration.agents[name].stopped.get(_UNNAMED, 0)
+
+    def _same_call(self, step: Step, report: RawStep) -> str:
+        """Claude Code's request for permission has no id, and can overtake its call's report."""
+        for other in reversed(self._narration.agents[step.agent].steps):
+            asks = (other.status, step.status, report.id) == ("running", "waiting", None)
+            asked = (other.status, step.status) == ("waiting", "running") and step.ts - other.ts < 2
+            if (asks or asked) and (other.tool, other.label) == (step.tool, step.label):
+                return f"{other.run}:{other.n}"
         return ""
 
+    def _open_run_of(self, place: str) -> OpenRun | None:
+        return next((run for run in self._narration.runs if place.startswith(f"{run.id}:")), None)
+
     def _advance(self, later: Step, place: str, ts: float) -> None:
-        number, n = map(int, place.split(":"))
-        run = next((run for run in self._narration.runs if run.id == number), None)
+        run = self._open_run_of(place)
         if run is None or later.status in (None, "running"):
             return
+        number, n = map(int, place.split(":"))
         run.last = max(run.last, ts)
         self.steps.append(later.model_copy(update={"run": number, "n": n}))
         self._rewrite_tails(

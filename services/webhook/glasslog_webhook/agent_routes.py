@@ -29,6 +29,8 @@ from glasslog_webhook.tokens import Caller, Tokens
 
 # What a request counts for at least, against the agent's steps a minute.
 REQUEST_COST = 25
+_MAX_QUESTIONS_PER_MINUTE = 1200
+_INTAKE = ("agents.steps", "agents.traces")
 _PROBLEMS_SHOWN = 10
 _REASONS = {400: "malformed", 413: "size", 429: "rate", 503: "redis"}
 
@@ -45,16 +47,20 @@ def agent_routes(config: Config, redis: Redis) -> Blueprint:
     def admit() -> None:
         """Before the body is read, so that a refusal is quick."""
         g.caller = caller = _authenticate(tokens)
-        spent, seconds_left = StepCache(redis, caller.site).spend(caller.name, REQUEST_COST)
-        if spent >= caller.agent.max_steps_per_minute:
-            raise TooManyRequests(
-                "This agent is past its `max_steps_per_minute`.", retry_after=max(seconds_left, 1)
-            )
+        if request.endpoint in _INTAKE:
+            budget, cost, limit = "steps", REQUEST_COST, caller.agent.max_steps_per_minute
+            too_many = "This agent is past its `max_steps_per_minute`."
+        else:
+            budget, cost, limit = "questions", 1, _MAX_QUESTIONS_PER_MINUTE
+            too_many = f"An agent may ask {limit:,} times a minute."
+        spent, seconds_left = StepCache(redis, caller.site).spend(budget, caller.name, cost)
+        if spent >= limit:
+            raise TooManyRequests(too_many, retry_after=max(seconds_left, 1))
 
     @routes.after_request
     def count_refused(response: Response) -> Response:
         reason = _REASONS.get(response.status_code)
-        if reason and "caller" in g and request.endpoint in ("agents.steps", "agents.traces"):
+        if reason and "caller" in g and request.endpoint in _INTAKE:
             # A request that was refused unread counts as one step.
             metrics.STEPS_DROPPED.labels(g.caller.site, reason).inc(g.get("good_steps", 1))
         return response
@@ -65,7 +71,7 @@ def agent_routes(config: Config, redis: Redis) -> Blueprint:
         metrics.STEPS_DROPPED.labels(caller.site, _REASONS[400]).inc(len(batch.problems))
         cache = StepCache(redis, caller.site)
         if (extra := len(batch.reports) + len(batch.problems) - REQUEST_COST) > 0:
-            cache.spend(caller.name, extra)
+            cache.spend("steps", caller.name, extra)
         if batch.problems:
             count, first = len(batch.problems), batch.problems[0]
             log.warning("steps skipped", site=caller.site, agent=caller.name, n=count, first=first)

@@ -66,7 +66,8 @@ def _step(span: Span, attributes: dict[str, object]) -> raw.Report:
         {
             "tool": tool,
             "args": target_of(str(tool), attributes.get("gen_ai.tool.call.arguments")),
-            "id": attributes.get("gen_ai.tool.call.id") or span.span_id.hex() or None,
+            # Not the call's id, which some models start again at `call_0` in each turn.
+            "id": span.span_id.hex() or None,
             "run": attributes.get("gen_ai.conversation.id"),
             "ts": start / 1e9 or None,
             "duration_ms": (end - start) / 1e6 if 0 < start <= end else None,

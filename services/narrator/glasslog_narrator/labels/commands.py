@@ -4,14 +4,16 @@ import posixpath
 import re
 from collections.abc import Iterator
 from itertools import dropwhile, islice, pairwise
+from typing import NamedTuple
 
 from glasslog.steps.narration import Label
+from glasslog.tool_calls import without_bodies
 from glasslog_narrator.labels import programs
 from glasslog_narrator.labels.paths import Names
 
 RUNNING_A_COMMAND = Label(target="running a command")
 
-_MOST_WORDS = 200
+_MOST_TOKENS = 200
 _MOST_NESTED_SHELLS = 3
 # shlex raises on the half-quoted text that agents send, and is quadratic in a long word.
 _TOKEN = re.compile(
@@ -24,60 +26,86 @@ _QUOTED = re.compile(r"""'([^']*)'?|"((?:[^"\\]++|\\.)*+)"?|\\(\W)""", re.DOTALL
 _BEFORE_PROGRAM = re.compile(r"\w+=|-|\d+[smh]?$")
 
 
-def label_command(command: str, root: str | None, names: Names, depth: int = 0) -> Label:
+class _Simple(NamedTuple):
+    program: str | None
+    """None if it only sets variables."""
+    arguments: list[str]
+    text: str
+
+
+def label_command(command: str, root: str | None, names: Names) -> Label:
     """Only the first command that matters is named. No word is copied unless it is on a list."""
     folder = ""
-    for words in map(_unwrapped, _simple_commands(command)):
-        if not words:
-            continue
-        program, arguments = _program(words[0]), words[1:]
-        if program in programs.SHELLS and depth < _MOST_NESTED_SHELLS:
-            scripts = [script for flag, script in pairwise(words) if re.match(r"-\w*c$", flag)]
-            return (
-                label_command(scripts[0], root, names, depth + 1) if scripts else RUNNING_A_COMMAND
-            )
+    for program, arguments, _ in _simple_commands(command):
         if program in ("cd", "pushd"):
             folder = posixpath.join(folder, arguments[0] if arguments else "~")
         elif program in programs.SUBCOMMANDS:
             return _describe(program, arguments, folder, root, names)
-        elif program not in programs.PREAMBLE:
+        elif program is not None and program not in programs.PREAMBLE:
             break
     return RUNNING_A_COMMAND
+
+
+def reaching(command: str) -> str:
+    """The parts in which a host is one that is reached, and not a query or a message."""
+    return "\n".join(
+        text
+        for program, arguments, text in _simple_commands(command)
+        if not {(program,), (program, *_operands(program, arguments)[:1])} & programs.OFFLINE
+    )
 
 
 def _describe(
     program: str, arguments: list[str], folder: str, root: str | None, names: Names
 ) -> Label:
-    operands = [
-        word
-        for before, word in pairwise(["", *arguments])
-        if not word.startswith("-") and before not in programs.OPTIONS_WITH_VALUE
-    ]
-    shown = [program]
+    operands, shown = _operands(program, arguments), [program]
     while operands and operands[0] in programs.SUBCOMMANDS[program] and len(shown) < 3:
         shown.append(operands.pop(0))
         if shown[-1] not in programs.GROUPS:
             break
-    if shown[-1] in programs.SEARCHES:
+    if shown[-1] in programs.SEARCHES or program == "glasslog":
         # Even a query that happens to be a public name stays unsaid.
-        operands = operands[:1] if program == "find" else operands[1:]
+        operands = []
     found = (names.public(posixpath.join(folder, word), root) for word in operands)
     paths = list(dict.fromkeys(filter(None, found)))
     target = " ".join([*shown, *(path.target for path in paths)])
     return Label(target=target, about="command", path=paths[0].path if paths else None)
 
 
-def _simple_commands(command: str) -> Iterator[list[str]]:
+def _operands(program: str | None, arguments: list[str]) -> list[str]:
+    valued = programs.GIT_OPTIONS_WITH_VALUE if program == "git" else programs.OPTIONS_WITH_VALUE
+    pairs = pairwise(["", *arguments])
+    return [word for before, word in pairs if not word.startswith("-") and before not in valued]
+
+
+def _simple_commands(command: str, depth: int = 0) -> Iterator[_Simple]:
+    for all_words, text in _split(command):
+        words = _unwrapped(all_words)
+        program = _program(words[0]) if words else None
+        scripts = [script for flag, script in pairwise(words) if re.match(r"-\w*c$", flag)]
+        if program in programs.SHELLS and scripts and depth < _MOST_NESTED_SHELLS:
+            yield from _simple_commands(scripts[0], depth + 1)
+        else:
+            yield _Simple(program, words[1:], text)
+
+
+def _split(command: str) -> Iterator[tuple[list[str], str]]:
+    """Each command's words and its text. What is not taken apart has the one word `?`."""
     words: list[str] = []
-    for token in islice(_TOKEN.finditer(command), _MOST_WORDS):
+    start = end = 0
+    for token in islice(_TOKEN.finditer(command), _MOST_TOKENS):
+        end = token.end()
         if token["body"]:
-            break
+            yield words, command[start:]
+            yield ["?"], without_bodies(command[token.start() :])
+            return
         if token["word"]:
             words.append(_QUOTED.sub(lambda part: "".join(part.groups("")), token["word"]))
         elif token["end"]:
-            yield words
-            words = []
-    yield words
+            yield words, command[start:end]
+            words, start = [], end
+    yield words, command[start:end]
+    yield ["?"], command[end:]
 
 
 def _unwrapped(words: list[str]) -> list[str]:

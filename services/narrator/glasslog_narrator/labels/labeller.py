@@ -8,7 +8,7 @@ from glasslog.steps.context import Context
 from glasslog.steps.narration import Label
 from glasslog.steps.raw import Args, RawStep
 from glasslog.urls import UrlSpace
-from glasslog_narrator.labels.commands import label_command
+from glasslog_narrator.labels.commands import label_command, reaching
 from glasslog_narrator.labels.paths import Names
 from glasslog_narrator.labels.urls import WORKING, Urls
 
@@ -40,7 +40,7 @@ class Labeller:
 
     def _whole_label(self, args: Args, root: str | None, names: Names) -> Label:
         if command := args.cmd or args.pipeline:
-            return self._urls.inside(command) or label_command(command, root, names)
+            return self._urls.inside(reaching(command)) or label_command(command, root, names)
         if args.url:
             return self._urls.label(args.url)
         if args.path and (label := names.label(args.path, root)):

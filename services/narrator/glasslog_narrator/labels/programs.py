@@ -53,6 +53,13 @@ WRAPPERS = {
 SHELLS = {"sh", "bash", "zsh", "dash"}
 # These only prepare for the command that matters.
 PREAMBLE = {"cd", "pushd", "export", "set", "source", ".", "echo", "printf", "sleep", "true"}
-# Their first argument is a query.
+# Any of their arguments may be a query.
 SEARCHES = {"grep", "rg", "fd", "find"}
-OPTIONS_WITH_VALUE = {"-C", "-c", "--prefix", "--filter", "--cwd", "--dir", "--message", "-m"}
+# A URL in their arguments is only text: they do not reach it.
+OFFLINE = {
+    *((name,) for name in (*SEARCHES, "awk", "cat", "echo", "glasslog", "jq", "printf", "sed")),
+    *(("git", name) for name in ("commit", "grep", "log", "merge", "stash", "tag")),
+    ("tee",),
+}
+OPTIONS_WITH_VALUE = {"-C", "-k", "--prefix", "--filter", "--cwd", "--dir", "--grep", "--search"}
+GIT_OPTIONS_WITH_VALUE = {"-C", "-c", "-m", "-am", "-b", "-S", "-G", "--message", "--grep"}

@@ -1,7 +1,7 @@
 """What agents say through files in the repository: steps, and daydreams."""
 
 import json
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -12,6 +12,7 @@ from glasslog.attribution import classify
 from glasslog.config import Site
 from glasslog.steps import captions, raw
 from glasslog_publisher import limits
+from glasslog_publisher.agents.overlap import count_known
 from glasslog_publisher.repository import Repository
 from glasslog_publisher.words import claims_of
 
@@ -79,13 +80,12 @@ def _new_lines(
         content = _read(repository, commit, raw.STEPS_FILE, MAX_STEPS_FILE_BYTES)
         return list(map(raw.bare, content.splitlines()))
 
-    # Counted rather than compared by position, since the file may have been trimmed.
-    known = Counter(lines(since))
-    position = raw.FilePosition()
-    for number, line in enumerate(lines(repository.tip), start=1):
+    old, new = lines(since), lines(repository.tip)
+    known = count_known(old, new)
+    position = raw.FilePosition("publisher", since or "")
+    for number, line in enumerate(new, start=1):
         position.pass_over(line)
-        known[line] -= 1
-        if known[line] < 0 and line:
+        if number > known and line:
             yield number, line, position
 
 

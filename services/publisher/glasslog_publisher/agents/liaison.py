@@ -24,6 +24,8 @@ from glasslog_publisher.policy import Disclosure
 from glasslog_publisher.repository import Repository
 from glasslog_publisher.writer import LedgerWriter
 
+_RECORDING_SECONDS = 0.5
+
 
 class Liaison:
     def __init__(self, name: str, site: Site, store: Store, redis: Redis) -> None:
@@ -35,6 +37,7 @@ class Liaison:
     def record_finished_runs(self, writer: LedgerWriter) -> None:
         archive, state = Archive(self._store), writer.state
         newer = takewhile(archive.summary, count(state.last_run + 1))
+        deadline = time.monotonic() + _RECORDING_SECONDS
         for number in chain(state.unrecorded_runs, newer):
             summary = archive.summary(number)
             if summary and summary.ended is not None and (run := archive.run(number)):
@@ -47,6 +50,11 @@ class Liaison:
                         disclosed_digest=encode(run.shown(run.disclosure))[1],
                     )
                 )
+                # A backlog must not hold up a push, so the next sync goes on with it.
+                if time.monotonic() > deadline:
+                    with suppress(RedisError):
+                        Jobs(self._redis).request_sync(self._name)
+                    return
 
     def brief_narrator(
         self, repository: Repository, state: State, disclosure: Disclosure | None
