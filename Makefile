@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(PATH):$(CURDIR)/$(BIN)
 
-.PHONY: run test lint bench pins
+.PHONY: run test lint bench image-test schema pins
 
 run: .venv/installed
 	@scripts/install-programs git redis-server
@@ -24,6 +24,14 @@ bench: .venv/installed
 	@scripts/install-programs git redis-server
 	$(BIN)/python -m benchmarks.publish
 	$(BIN)/python -m benchmarks.steps
+
+# Needs root, as buildah's chroot isolation does.
+image-test: .venv/installed
+	@scripts/install-programs git helm buildah debootstrap
+	$(BIN)/pytest tests/chart/check_image.py
+
+schema: .venv/installed
+	$(BIN)/python scripts/chart_schema.py > charts/glasslog/values.schema.json
 
 # Needs uv.
 pins:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from redis import Redis
 
-from tests.rigs.processes import eventually, require, running
+from tests.rigs.certificates import make_certificate
+from tests.rigs.processes import eventually, free_port, require, running
 
 
 @contextmanager
@@ -19,6 +20,20 @@ def redis_server(socket=None):
             url = f"unix://{socket}"
             Redis.from_url(url).ping()
             yield url
+
+
+@contextmanager
+def tls_redis_server(folder, *options):
+    """Yields its port. Its certificate is the folder's `redis.crt`."""
+    port = free_port()
+    make_certificate(folder / "redis.crt", folder / "redis.key")
+    settings = (
+        f"--port 0 --bind 127.0.0.1 --tls-port {port} --tls-auth-clients no "
+        "--tls-cert-file redis.crt --tls-key-file redis.key"
+    )
+    command = [require("redis-server", "valkey-server"), *settings.split(), "--save", "", *options]
+    with running(command, cwd=folder, stdout=subprocess.DEVNULL):
+        yield port
 
 
 def redis_contents(redis, pattern="*"):

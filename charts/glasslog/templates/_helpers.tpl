@@ -1,0 +1,81 @@
+{{/* A helper that takes a list gets the root context first, and then usually a component. */}}
+
+{{- define "glasslog.roles" }}webhook publisher narrator feed{{ end }}
+
+{{- define "glasslog.fullname" }}
+{{- ternary .Release.Name (print .Release.Name "-glasslog") (contains "glasslog" .Release.Name) | trunc 44 | trimSuffix "-" }}
+{{- end }}
+
+{{- define "glasslog.name" }}{{ include "glasslog.fullname" (first .) }}-{{ last . }}{{ end }}
+
+{{- define "glasslog.selector" -}}
+app.kubernetes.io/name: glasslog
+app.kubernetes.io/instance: {{ (first .).Release.Name | quote }}
+{{- with last . }}
+app.kubernetes.io/component: {{ . }}
+{{- end }}
+{{- end }}
+
+{{/* Takes a third item if the name is not the component's. */}}
+{{- define "glasslog.metadata" -}}
+{{- $ := first . -}}
+name: {{ include "glasslog.name" (list $ (last .)) }}
+namespace: {{ $.Release.Namespace | quote }}
+labels:
+  app.kubernetes.io/managed-by: {{ $.Release.Service }}
+  app.kubernetes.io/version: {{ $.Chart.AppVersion | quote }}
+  {{- include "glasslog.selector" (slice . 0 2) | nindent 2 }}
+{{- end }}
+
+{{- define "glasslog.hasVolume" }}{{ if not .Values.config.store }}true{{ end }}{{ end }}
+
+{{- define "glasslog.mountsVolume" }}
+{{- if ne (last .) "webhook" }}{{ include "glasslog.hasVolume" (first .) }}{{ end }}
+{{- end }}
+
+{{- define "glasslog.hasRedis" }}
+{{- if not (or .Values.config.redis_url .Values.config.redis_url_file .Values.secrets.redis_url) }}true{{ end }}
+{{- end }}
+
+{{/* What every pod has. */}}
+{{- define "glasslog.pod" -}}
+automountServiceAccountToken: false
+# A Service named glasslog-* would otherwise set variables that read as settings.
+enableServiceLinks: false
+securityContext: {{- toYaml .Values.podSecurityContext | nindent 2 }}
+{{- range $key := list "imagePullSecrets" "nodeSelector" "tolerations" }}
+{{- with get $.Values $key }}
+{{ $key }}: {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* What every container has. Takes the root and the resources. */}}
+{{- define "glasslog.container" -}}
+{{- $ := first . -}}
+image: {{ print $.Values.image.repository ":" ($.Values.image.tag | default $.Chart.AppVersion) | quote }}
+imagePullPolicy: {{ $.Values.image.pullPolicy }}
+resources: {{- toYaml (last .) | nindent 2 }}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+{{- end }}
+
+{{/* From each public host to its routes, each a list of a path, its kind and a component. */}}
+{{- define "glasslog.routes" }}
+{{- $routes := dict }}
+{{- range $name, $site := .Values.config.sites }}
+{{- range $position, $host := $site.hosts }}
+{{- $paths := list }}
+{{- if and (eq $position 0) (not $.Values.webhookHost) }}
+{{- range list (print "/hooks/" $name) (print "/steps/" $name) (print "/sync/" $name) "/v1/traces" }}
+{{- $paths = append $paths (list . "Exact" "webhook") }}
+{{- end }}
+{{- end }}
+{{- $_ := set $routes (lower $host | trimSuffix ".") (append $paths (list "/" "Prefix" "feed")) }}
+{{- end }}
+{{- end }}
+{{- with .Values.webhookHost }}{{ $_ := set $routes . (list (list "/" "Prefix" "webhook")) }}{{ end }}
+{{- toJson $routes }}
+{{- end }}

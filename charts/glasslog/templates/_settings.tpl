@@ -1,0 +1,105 @@
+{{/*
+Every setting that may be a secret, with the roles that hold it (as in glasslog/config/roles.py).
+`own`: the feed takes it from `feed.config` or `feed.secrets`. `made`: the end of the name of the
+Secret that is generated if it is not given.
+*/}}
+{{- define "glasslog.secretSettings" }}
+{{- $all := include "glasslog.roles" . }}
+- {path: [redis_url], roles: {{ $all }}, own: true}
+- {path: [redis_password], roles: {{ $all }}, own: true, made: {{ if include "glasslog.hasRedis" . }}redis-password{{ end }} }
+- {path: [redis_ca], roles: {{ $all }} }
+- {path: [signing_key], roles: publisher, made: signing-key}
+- {path: [s3, access_key_id], roles: publisher narrator feed, own: true}
+- {path: [s3, secret_access_key], roles: publisher narrator feed, own: true}
+- {path: [s3, ca], roles: publisher narrator feed}
+- {path: [model, api_key], roles: narrator}
+{{- range $name, $site := .Values.config.sites }}
+{{- range list "token" "ssh_key" "known_hosts" "ca" }}
+- {path: [sites, {{ quote $name }}, {{ . }}], roles: publisher}
+{{- end }}
+- {path: [sites, {{ quote $name }}, webhook_secret], roles: webhook, made: webhook-{{ $name }} }
+{{- range $agent, $_ := $site.agents }}
+- {path: [sites, {{ quote $name }}, agents, {{ quote $agent }}, token], roles: webhook, made: agent.{{ $name }}.{{ include "glasslog.label" $agent }} }
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Any name as a DNS label. */}}
+{{- define "glasslog.label" }}
+{{- if regexMatch "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$" . }}{{ . }}{{ else }}{{ sha256sum . | trunc 12 }}{{ end }}
+{{- end }}
+
+{{/*
+One role's share of the settings, as JSON:
+  config   its glasslog.toml, in which each of its secrets is a file and no other's appears
+  inline   by file, the secrets that were written into the values
+  sources  by file, the Secret and key to mount, and whether the Job makes it
+*/}}
+{{- define "glasslog.settings" }}
+{{- $ := first . }}
+{{- $role := last . }}
+{{- $config := omit (deepCopy $.Values.config) "operators" }}
+{{- $inline := dict }}
+{{- $sources := dict }}
+{{- range $setting := include "glasslog.secretSettings" $ | fromYamlArray }}
+{{- $key := last .path }}
+{{- $fileKey := print $key "_file" }}
+{{- $isOwn := and .own (eq $role "feed") }}
+{{- $from := ternary $.Values.feed $.Values (not (not $isOwn)) }}
+{{- $given := $from.config }}
+{{- $kept := $from.secrets }}
+{{- $table := $config }}
+{{- $file := "" }}
+{{- range initial .path }}
+{{- $given = get $given . | default dict }}
+{{- $kept = get $kept . | default dict }}
+{{- $_ := set $table . (get $table . | default dict) }}
+{{- $table = get $table . }}
+{{- $file = print $file (include "glasslog.label" .) "." }}
+{{- end }}
+{{- $file = print $file $key }}
+{{- $ways := compact (list (get $given $key) (get $given $fileKey) (get $kept $key)) }}
+{{- if gt (len $ways) 1 }}
+{{- fail (printf "%s is given more than once. Keep one of its value, its `_file` and its `existingSecret`." (join "." .path)) }}
+{{- end }}
+{{- $_ := unset $table $key }}
+{{- $_ := unset $table $fileKey }}
+{{- if has $role (splitList " " .roles) }}
+{{- if get $given $fileKey }}
+{{- $_ := set $table $fileKey (get $given $fileKey) }}
+{{- else if get $given $key }}
+{{- $_ := set $inline $file (get $given $key | trim) }}
+{{- $_ := set $sources $file (dict "secret" (include "glasslog.name" (list $ $role)) "key" $file) }}
+{{- else if get $kept $key }}
+{{- $reference := get $kept $key }}
+{{- $_ := set $sources $file (dict "secret" $reference.existingSecret "key" ($reference.key | default $key)) }}
+{{- else if .made }}
+{{- $name := include "glasslog.name" (list $ (print (ternary "feed-" "" (not (not $isOwn))) .made)) }}
+{{- $_ := set $sources $file (dict "secret" $name "key" $key "made" true) }}
+{{- end }}
+{{- if hasKey $sources $file }}{{ $_ := set $table $fileKey (print "/run/glasslog/" $file) }}{{ end }}
+{{- end }}
+{{- end }}
+{{- range list "model" "s3" }}{{ if not (get $config .) }}{{ $_ := unset $config . }}{{ end }}{{ end }}
+{{- $_ := set $config "data_dir" "/tmp/data" }}
+{{- if include "glasslog.hasVolume" $ }}{{ $_ := set $config "store" "/var/lib/glasslog" }}{{ end }}
+{{- if include "glasslog.hasRedis" $ }}
+{{- $user := ternary "feed" "services" (eq $role "feed") }}
+{{- $_ := set $config "redis_url" (printf "redis://%s@%s:6379" $user (include "glasslog.name" (list $ "redis"))) }}
+{{- end }}
+{{- toJson (dict "config" $config "inline" $inline "sources" $sources) }}
+{{- end }}
+
+{{/* The volume of secrets, from files to their sources. */}}
+{{- define "glasslog.secretsVolume" -}}
+- name: secrets
+  projected:
+    defaultMode: 0440
+    sources:
+      {{- range $file, $source := . }}
+      - secret:
+          name: {{ quote $source.secret }}
+          items: [{key: {{ quote $source.key }}, path: {{ quote $file }}}]
+      {{- else }} []
+      {{- end }}
+{{- end }}

@@ -1,0 +1,143 @@
+{{- range $role := splitList " " (include "glasslog.roles" .) }}
+{{- $self := list $ $role }}
+{{- $values := get $.Values $role }}
+{{- $settings := include "glasslog.settings" $self }}
+{{- $mountsVolume := include "glasslog.mountsVolume" $self }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "glasslog.metadata" $self | nindent 2 }}
+  annotations: {{- toYaml $values.serviceAccountAnnotations | nindent 4 }}
+automountServiceAccountToken: false
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{- include "glasslog.metadata" $self | nindent 2 }}
+spec:
+  {{- if not $values.autoscaling.enabled }}
+  replicas: {{ $values.replicas }}
+  {{- end }}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0}
+  selector:
+    matchLabels: {{- include "glasslog.selector" $self | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "glasslog.selector" $self | nindent 8 }}
+        glasslog/metrics: "true"
+        {{- if $mountsVolume }}
+        glasslog/volume: {{ include "glasslog.fullname" $ }}
+        {{- end }}
+      annotations:
+        checksum/settings: {{ print $settings (ternary ($.Files.Get "files/nginx.conf") "" (eq $role "feed")) | sha256sum | quote }}
+        {{- with $values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
+    spec:
+      {{- include "glasslog.pod" $ | nindent 6 }}
+      serviceAccountName: {{ include "glasslog.name" $self }}
+      terminationGracePeriodSeconds: 45
+      {{- if $mountsVolume }}
+      # ReadWriteOnce means one node. The first of these pods may go anywhere.
+      affinity:
+        podAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - topologyKey: kubernetes.io/hostname
+              labelSelector:
+                matchLabels:
+                  glasslog/volume: {{ include "glasslog.fullname" $ }}
+      {{- else }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{- include "glasslog.selector" $self | nindent 14 }}
+      {{- end }}
+      containers:
+        - name: {{ $role }}
+          {{- include "glasslog.container" (list $ $values.resources) | nindent 10 }}
+          args:
+            - run
+            - {{ $role }}
+            - --metrics-bind=0.0.0.0
+            - --metrics-port=9090
+            {{- if eq $role "feed" }}
+            - --port=8000
+            {{- else if eq $role "webhook" }}
+            - --bind=0.0.0.0
+            - --port=8080
+            {{- end }}
+          env:
+            - {name: GLASSLOG_CONFIG, value: /etc/glasslog/glasslog.toml}
+            {{- with $values.extraEnv }}{{ toYaml . | nindent 12 }}{{ end }}
+          ports:
+            - {name: metrics, containerPort: 9090}
+            {{- if eq $role "webhook" }}
+            - {name: http, containerPort: 8080}
+            {{- end }}
+          startupProbe:
+            httpGet: {path: /_healthz, port: metrics}
+            periodSeconds: 2
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: {path: /_healthz, port: metrics}
+            timeoutSeconds: 10
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /_readyz, port: metrics}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          {{- if has $role (list "feed" "webhook") }}
+          lifecycle:
+            # Requests keep coming until every proxy has heard. The feed must outlast its edge.
+            preStop:
+              exec: {command: [sleep, {{ ternary "8" "5" (eq $role "feed") | quote }}]}
+          {{- end }}
+          volumeMounts:
+            - {name: settings, mountPath: /etc/glasslog, readOnly: true}
+            - {name: secrets, mountPath: /run/glasslog, readOnly: true}
+            - {name: scratch, mountPath: /tmp}
+            {{- if $mountsVolume }}
+            - {name: store, mountPath: /var/lib/glasslog, readOnly: {{ eq $role "feed" }} }
+            {{- end }}
+            {{- with $values.extraVolumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
+        {{- if eq $role "feed" }}
+        - name: edge
+          {{- include "glasslog.container" (list $ $.Values.edge.resources) | nindent 10 }}
+          command: [nginx, -e, stderr, -c, /etc/glasslog/nginx.conf]
+          ports:
+            - {name: http, containerPort: 8080}
+          livenessProbe:
+            tcpSocket: {port: http}
+          readinessProbe:
+            httpGet: {path: /_healthz, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          lifecycle:
+            # SIGTERM would cut off the downloads that are under way.
+            preStop:
+              exec:
+                command:
+                  - sh
+                  - -c
+                  - sleep 5; kill -QUIT "$(cat /tmp/nginx.pid)"; while [ -e /tmp/nginx.pid ]; do sleep 1; done
+          volumeMounts:
+            - {name: settings, mountPath: /etc/glasslog, readOnly: true}
+            - {name: edge-scratch, mountPath: /tmp}
+        {{- end }}
+      volumes:
+        - name: settings
+          configMap: {name: {{ include "glasslog.name" $self }} }
+        {{- include "glasslog.secretsVolume" (fromJson $settings).sources | nindent 8 }}
+        - {name: scratch, emptyDir: {}}
+        {{- if eq $role "feed" }}
+        - {name: edge-scratch, emptyDir: {}}
+        {{- end }}
+        {{- if $mountsVolume }}
+        - name: store
+          persistentVolumeClaim:
+            claimName: {{ $.Values.persistence.existingClaim | default (include "glasslog.name" (list $ "store")) | quote }}
+        {{- end }}
+        {{- with $values.extraVolumes }}{{ toYaml . | nindent 8 }}{{ end }}
+{{- end }}

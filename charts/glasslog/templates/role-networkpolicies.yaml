@@ -1,0 +1,38 @@
+{{- if .Values.networkPolicy.enabled }}
+{{- $hasRedis := include "glasslog.hasRedis" . }}
+{{- range $role := splitList " " (include "glasslog.roles" .) }}
+{{- $self := list $ $role }}
+{{- $usesS3 := and $.Values.config.store (ne $role "webhook") }}
+{{- $usesModel := and $.Values.config.model (eq $role "narrator") }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {{- include "glasslog.metadata" $self | nindent 2 }}
+spec:
+  podSelector:
+    matchLabels: {{- include "glasslog.selector" $self | nindent 6 }}
+  policyTypes: [Ingress, Egress]
+  ingress:
+    - ports: [{port: 9090}]
+      from: {{- toYaml $.Values.networkPolicy.metricsFrom | nindent 8 }}
+    {{- if has $role (list "feed" "webhook") }}
+    - ports: [{port: 8080}]
+      {{- with $.Values.networkPolicy.publicFrom }}
+      from: {{- toYaml . | nindent 8 }}
+      {{- end }}
+    {{- end }}
+  egress:
+    - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
+    {{- if $hasRedis }}
+    - ports: [{port: 6379}]
+      to:
+        - podSelector:
+            matchLabels: {{- include "glasslog.selector" (list $ "redis") | nindent 14 }}
+    {{- end }}
+    {{- if (get $.Values $role).egress }}
+    {{- toYaml (get $.Values $role).egress | nindent 4 }}
+    {{- else if or (eq $role "publisher") (not $hasRedis) $usesS3 $usesModel }}
+    - {}
+    {{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,10 @@
+{{- range $role := list "feed" "webhook" }}
+---
+apiVersion: v1
+kind: Service
+metadata: {{- include "glasslog.metadata" (list $ $role) | nindent 2 }}
+spec:
+  selector: {{- include "glasslog.selector" (list $ $role) | nindent 4 }}
+  ports:
+    - {name: http, port: 80, targetPort: http}
+{{- end }}

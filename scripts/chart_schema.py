@@ -1,0 +1,123 @@
+"""Prints the chart's values.schema.json, with `config` taken from Glasslog's own settings."""
+
+import json
+from typing import Any
+
+from glasslog.config import Config
+
+Schema = dict[str, Any]
+
+TEXT: Schema = {"type": "string"}
+FLAG: Schema = {"type": "boolean"}
+# Kubernetes' own types, which its API server checks.
+OBJECT: Schema = {"type": "object"}
+OBJECTS: Schema = {"type": "array", "items": OBJECT}
+DNS_LABEL = "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"
+
+
+def closed(*required: str, **properties: Schema) -> Schema:
+    schema = OBJECT | {"additionalProperties": False, "properties": properties}
+    return schema | ({"required": list(required)} if required else {})
+
+
+def named(value: Schema) -> Schema:
+    return OBJECT | {"additionalProperties": value}
+
+
+def at_least(minimum: int) -> Schema:
+    return {"type": "integer", "minimum": minimum}
+
+
+def ref(name: str) -> Schema:
+    return {"$ref": f"#/$defs/{name}"}
+
+
+def kept(*names: str, **tables: Schema) -> Schema:
+    return closed(**dict.fromkeys(names, ref("Secret")), **tables)
+
+
+def plain(node: Any) -> Any:
+    """Without titles and defaults, and without null, which TOML cannot write."""
+    if isinstance(node, list):
+        return list(map(plain, node))
+    if not isinstance(node, dict):
+        return node
+    if "anyOf" in node:
+        return plain(node["anyOf"][0])
+    noise = ("title", "default", "format", "writeOnly")
+    return {key: plain(value) for key, value in node.items() if key not in noise}
+
+
+def values_schema() -> Schema:
+    config = plain(Config.model_json_schema())
+    definitions = config.pop("$defs")
+    # The chart decides where files lie.
+    del config["properties"]["data_dir"]
+    config["properties"]["store"]["pattern"] = "^s3://"
+    config["properties"]["sites"]["propertyNames"] = {"pattern": DNS_LABEL}
+    definitions["Secret"] = closed(
+        "existingSecret", existingSecret=TEXT | {"minLength": 1}, key=TEXT
+    )
+
+    redis, keys = ("redis_url", "redis_password"), ("access_key_id", "secret_access_key")
+    role = {
+        "replicas": at_least(0),
+        "resources": OBJECT,
+        "autoscaling": closed(
+            enabled=FLAG, minReplicas=at_least(1), maxReplicas=at_least(1), cpuPercent=at_least(1)
+        ),
+        "disruptionBudget": FLAG,
+        **dict.fromkeys(("podAnnotations", "serviceAccountAnnotations"), named(TEXT)),
+        **dict.fromkeys(("egress", "extraEnv", "extraVolumes", "extraVolumeMounts"), OBJECTS),
+    }
+    definitions["Role"] = closed(**role)
+
+    def written(names: tuple[str, ...]) -> Schema:
+        return {name + end: TEXT for name in names for end in ("", "_file")}
+
+    site = kept(
+        "token", "ssh_key", "known_hosts", "ca", "webhook_secret", agents=named(kept("token"))
+    )
+    routing = {"enabled": FLAG, "className": TEXT, "annotations": named(TEXT), "tlsSecret": TEXT}
+    values = closed(
+        image=closed(
+            repository=TEXT, tag=TEXT, pullPolicy={"enum": ["Always", "IfNotPresent", "Never"]}
+        ),
+        imagePullSecrets=OBJECTS,
+        config=config,
+        secrets=kept(
+            *redis,
+            "redis_ca",
+            "signing_key",
+            s3=kept(*keys, "ca"),
+            model=kept("api_key"),
+            sites=named(site),
+        ),
+        persistence=closed(size=TEXT, storageClass=TEXT, existingClaim=TEXT),
+        webhookHost=TEXT | {"pattern": "^[a-z0-9.-]*$"},
+        ingress=closed(**routing, tls=FLAG),
+        gateway=closed(**routing, parentRefs=OBJECTS),
+        # An empty list would mean anyone.
+        networkPolicy=closed(
+            enabled=FLAG, publicFrom=OBJECTS, metricsFrom=OBJECTS | {"minItems": 1}
+        ),
+        monitoring=closed(serviceMonitor=FLAG, alerts=FLAG, labels=named(TEXT)),
+        nodeSelector=named(TEXT),
+        tolerations=OBJECTS,
+        podSecurityContext=OBJECT,
+        **dict.fromkeys(("webhook", "publisher", "narrator"), ref("Role")),
+        feed=closed(
+            **role,
+            config=closed(**written(redis), s3=closed(**written(keys))),
+            secrets=kept(*redis, s3=kept(*keys)),
+        ),
+        edge=closed(resources=OBJECT),
+        redis=closed(maxMemory=TEXT | {"pattern": "^[0-9]+[kmg]b$"}, resources=OBJECT),
+        # Helm adds this to a subchart's values.
+        **{"global": OBJECT},
+    )
+    return {"$schema": "http://json-schema.org/draft-07/schema#", **values, "$defs": definitions}
+
+
+if __name__ == "__main__":
+    print(json.dumps(values_schema(), indent=2))
