@@ -4,7 +4,9 @@ import hashlib
 import json
 import re
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 import requests
@@ -53,16 +55,14 @@ class Release:
         return self.webhook.request("POST", "/steps/demo", data=body, headers=headers)
 
     def check_listed_means_live(self):
-        """Keeps both edges' caches warm, and looks at both pages as soon as either feed lists."""
-
-        def listed_after_warming():
-            for feed in self.feeds:
-                feed.get("/content/v.txt")
-            return any(map(self.lists_tip, self.feeds))
-
-        for n in "1234":
+        """The worst case: one edge has just cached the old page when the other feed first looks."""
+        for n, (warm, cold) in zip("1234", [self.feeds, self.feeds[::-1]] * 2, strict=True):
+            # Caches expire on the second.
+            time.sleep(1 - time.time() % 1)
+            warm.get("/content/v.txt")
             assert self.push({"content/v.txt": n}).status_code == 202
-            eventually(listed_after_warming)
+            eventually(lambda: any(self.tip[:7] in pod.log() for pod in self.pods["publisher"]))
+            eventually(partial(self.lists_tip, cold))
             assert [feed.get("/content/v.txt").text for feed in self.feeds] == [n, n]
         eventually(lambda: all(map(self.lists_tip, self.feeds)))
         assert [feed.get("/_changes").json()["version"] for feed in self.feeds] == [5, 5]

@@ -1,10 +1,9 @@
 """Listed means live, while replicas and edges cache. Time here moves only when told to."""
 
+import random
 from unittest.mock import Mock
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from glasslog.store.folder import FolderStore
 from tests.rigs.installation import Installation
@@ -77,28 +76,18 @@ def test_a_busy_replica_lists_the_version_before_rather_than_wait(site, clock):
 def test_no_replica_serves_less_than_another_has_listed(site, clock, monkeypatch):
     # The publisher's wait is left out, as if it had died before telling Redis.
     monkeypatch.setattr(site.publisher, "_reconcile", lambda: None)
-    feeds, newest = [site.feed, site.another_feed()], [1, 0]
-
-    @settings(max_examples=15)
-    @given(
-        st.lists(
-            st.tuples(st.sampled_from([0, 0.1, 0.4, 0.9, 3]), st.integers(0, 4)),
-            min_size=10,
-            max_size=20,
-        )
-    )
-    def check(actions):
-        for pause, action in actions:
-            clock.now += pause
-            if action == 4:
-                newest[0] += 1
-                site.publish({"content/v": str(newest[0])})
-            else:
-                newest[1] = max(newest[1], listed(feeds[action % 2]))
-                assert min(map(served, feeds)) >= newest[1]
-
-    check()
-    assert newest[1] > 10
+    feeds, chance, published, highest = [site.feed, site.another_feed()], random.Random(1), 1, 0
+    for _ in range(400):
+        clock.now += chance.choice([0, 0, 0, 0.1, 0.1, 0.4, 3])
+        feed, action = chance.choice(feeds), chance.random()
+        if action < 0.15:
+            published += 1
+            site.publish({"content/v": str(published)})
+        elif action < 0.5:
+            highest = max(highest, listed(feed))
+        else:
+            assert served(feed) >= highest
+    assert highest > 40
 
 
 def test_only_small_whole_answers_may_stay_at_the_edge_and_only_for_this_second(site, clock):
