@@ -4,6 +4,7 @@ A replica looks for the ledger's next entry on every request, or with `cache_sec
 time. So how stale it can be depends on nothing else: Redis only spares it rendering the feed.
 """
 
+import math
 import time
 from contextlib import suppress
 from functools import cached_property
@@ -24,6 +25,7 @@ from glasslog.store import open_store
 
 # How long a replica may take to notice that the operator has restored a backup.
 _RECHECK_SECONDS = 1
+_PATIENCE_SECONDS = 5
 
 log = structlog.get_logger()
 
@@ -38,24 +40,25 @@ class Reader:
         self.cache = SiteCache(redis, name)
         self.stale_seconds = config.stale_seconds
         self._view = View(self, State())
-        self._failure: tuple[float, str] | None = None
+        self._give_up_at = math.inf
         self._recheck_at = 0.0
         self._lock = Lock()
 
     def view(self) -> "View":
         """Raises while the store is out of reach: another replica may be listing a newer one."""
-        asked = time.monotonic()
-        with self._lock:
-            # Those who waited for a look share its failure, rather than each waiting anew.
-            if self._failure and self._failure[0] > asked:
-                raise OSError(self._failure[1])
+        # A stalled store must tie up one thread, and not all that would queue behind it.
+        if not self._lock.acquire(
+            timeout=min(max(self._give_up_at - time.monotonic(), 0), _PATIENCE_SECONDS)
+        ):
+            raise OSError("The store does not answer.")
+        try:
             if not 0 < self._view.expires - time.time() <= self.stale_seconds:
-                try:
-                    self._look()
-                except OSError as error:
-                    self._failure = (time.monotonic(), str(error))
-                    raise
+                self._give_up_at = min(self._give_up_at, time.monotonic() + _PATIENCE_SECONDS)
+                self._look()
+                self._give_up_at = math.inf
             return self._view
+        finally:
+            self._lock.release()
 
     def _look(self) -> None:
         # In whole seconds, as nginx counts, and from before the look, which may be slow.

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from glasslog.config import Config
+from glasslog.config.schema import HOST, LABEL, UNMEANT_GLOB
 
 Schema = dict[str, Any]
 
@@ -12,7 +13,6 @@ FLAG: Schema = {"type": "boolean"}
 # Kubernetes' own types, which its API server checks.
 OBJECT: Schema = {"type": "object"}
 OBJECTS: Schema = {"type": "array", "items": OBJECT}
-DNS_LABEL = "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$"
 
 
 def closed(*required: str, **properties: Schema) -> Schema:
@@ -54,7 +54,12 @@ def values_schema() -> Schema:
     # The chart decides where files lie.
     del config["properties"]["data_dir"]
     config["properties"]["store"]["pattern"] = "^s3://"
-    config["properties"]["sites"]["propertyNames"] = {"pattern": DNS_LABEL}
+    config["properties"]["sites"]["propertyNames"] = {"pattern": f"^{LABEL}$"}
+    site_keys = definitions["Site"]["properties"]
+    # These go into an Ingress as they are, so they must be in lower case and in punycode.
+    site_keys["hosts"]["items"]["pattern"] = f"^{HOST}$"
+    for name in ("publish", "disclose"):
+        site_keys[name]["items"]["not"] = {"pattern": UNMEANT_GLOB}
     definitions["Secret"] = closed(
         "existingSecret", existingSecret=TEXT | {"minLength": 1}, key=TEXT
     )
@@ -94,7 +99,7 @@ def values_schema() -> Schema:
             sites=named(site),
         ),
         persistence=closed(size=TEXT, storageClass=TEXT, existingClaim=TEXT),
-        webhookHost=TEXT | {"pattern": "^[a-z0-9.-]*$"},
+        webhookHost=TEXT | {"pattern": f"^({HOST})?$"},
         ingress=closed(**routing, tls=FLAG),
         gateway=closed(**routing, parentRefs=OBJECTS),
         # An empty list would mean anyone.
@@ -102,6 +107,7 @@ def values_schema() -> Schema:
             enabled=FLAG, publicFrom=OBJECTS, metricsFrom=OBJECTS | {"minItems": 1}
         ),
         monitoring=closed(serviceMonitor=FLAG, alerts=FLAG, labels=named(TEXT)),
+        podAnnotations=named(TEXT),
         nodeSelector=named(TEXT),
         tolerations=OBJECTS,
         podSecurityContext=OBJECT,

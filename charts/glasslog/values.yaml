@@ -62,6 +62,7 @@ monitoring:
   labels: {}
 
 # For every pod.
+podAnnotations: {}
 nodeSelector: {}
 tolerations: []
 podSecurityContext:
@@ -97,7 +98,7 @@ webhook: &role
 publisher:
   <<: *role
   resources:
-    requests: {cpu: 100m, memory: 256Mi}
+    requests: {cpu: 100m, memory: 256Mi, ephemeral-storage: 1Gi}
     limits: {memory: 2Gi}
 
 narrator:

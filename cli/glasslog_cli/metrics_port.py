@@ -3,8 +3,9 @@
 import logging
 import os
 import socket
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from threading import Thread
+from typing import Protocol
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from prometheus_client import REGISTRY, CollectorRegistry, make_wsgi_app
@@ -37,15 +38,24 @@ def with_metrics(app: WSGIApplication, port: int, *collectors: Collector) -> WSG
     return dispatch
 
 
-def serve_beside_worker(
-    listener: socket.socket, config: Config, is_alive: Callable[[], bool]
-) -> None:
+class Worker(Protocol):
+    def is_ready(self) -> bool: ...
+
+    def is_alive(self) -> bool: ...
+
+
+def serve_beside_worker(listener: socket.socket, config: Config, worker: Worker) -> None:
+    def check_ready() -> None:
+        check_redis(redis)
+        if not worker.is_ready():
+            raise ServiceUnavailable("The store cannot be used. The log says why.")
+
     def check_alive() -> None:
-        if not is_alive():
+        if not worker.is_alive():
             raise ServiceUnavailable("The worker is stuck.")
 
     redis = connect(config)
-    health = create_service(__name__, lambda: check_redis(redis), check_alive)
+    health = create_service(__name__, check_ready, check_alive)
     host, port = listener.getsockname()[:2]
     server = make_server(
         host, port, with_metrics(health, port), threaded=True, fd=listener.fileno()

@@ -65,7 +65,7 @@ def _run_worker(role: str, config: Config, private: socket | None) -> None:
     if private:
         from glasslog_cli.metrics_port import serve_beside_worker
 
-        serve_beside_worker(private, config, service.is_alive)
+        serve_beside_worker(private, config, service)
     service.run()
 
 

@@ -23,7 +23,10 @@ from pydantic import (
 from glasslog.config.address import RepoAddress, parse_address
 from glasslog.globs import Globs
 
-_LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
+LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
+HOST = rf"{LABEL}(\.{LABEL})*"
+# git would read these as written, and an exclusion that matches nothing is a leak.
+UNMEANT_GLOB = r"^(!?\./|\s|!\s|#)|\\[\w*]"
 
 
 def _matching(pattern: str, expected: str) -> AfterValidator:
@@ -45,18 +48,17 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
 
 
 def _check_glob(pattern: str) -> str:
-    # git would read these as written, and an exclusion that matches nothing is a leak.
-    if re.match(r"!?\./|\s|!\s|#", pattern) or re.search(r"\\[\w*]", pattern):
+    if re.search(UNMEANT_GLOB, pattern):
         raise ValueError(f"{pattern!r} must be written like 'content/**' or '!content/private/'")
     Globs([pattern])
     return pattern
 
 
-SiteName = Annotated[str, _matching(_LABEL, "a DNS label (a-z, 0-9 and inner hyphens)")]
+SiteName = Annotated[str, _matching(LABEL, "a DNS label (a-z, 0-9 and inner hyphens)")]
 Host = Annotated[
     str,
     _tidied(lambda host: host.lower().removesuffix(".").encode("idna").decode()),
-    _matching(rf"{_LABEL}(\.{_LABEL})*", "a host name (write it without scheme, port or path)"),
+    _matching(HOST, "a host name (write it without scheme, port or path)"),
 ]
 HostPattern = Annotated[
     str,

@@ -14,6 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from redis import Redis
 from redis.exceptions import AuthenticationError, NoPermissionError
 
+from glasslog_publisher.keys import new_key
 from tests.chart.shapes import LARGE, kept, merged, with_site
 from tests.rigs.deliveries import github_headers, push_body
 from tests.rigs.helm import CHART, render
@@ -171,6 +172,14 @@ def test_the_manuals_backup_restores_and_the_history_goes_on(small, node):
     assert feed.get("/_ledger/head").json()["prev"] == head["hash"]
 
 
+def test_a_publisher_with_the_wrong_key_never_gets_ready(small, namespace, node):
+    namespace.cluster.call("DELETE", f"{namespace.path}/secrets/g-glasslog-signing-key")
+    namespace.add_secret("g-glasslog-signing-key", signing_key=new_key().decode())
+    pod = node.start(namespace.pods("publisher")[0])
+    eventually(lambda: "the original key" in pod.log())
+    assert (pod.passes("livenessProbe"), pod.passes("readinessProbe")) == (True, False)
+
+
 def test_the_edge_caches_and_changes_no_answer(small):
     (feed,), large = small.feeds, "x" * 3 * 2**20
     long = "content/" + "/".join(["é" * 100] * 9)
@@ -275,7 +284,7 @@ def test_metrics_add_up_across_workers_and_drive_the_alerts(small, tmp_path):
         cwd=tmp_path,
         stderr=subprocess.DEVNULL,
     ):
-        assert eventually(alerting, pause=0.5) == {"GlasslogDeliveriesRefused"}
+        eventually(lambda: alerting() == {"GlasslogDeliveriesRefused"}, pause=0.5)
         small.pods["redis"][0].processes["redis"].terminate()
         eventually(lambda: "GlasslogRedisDown" in alerting(), pause=0.5)
     assert (publisher.passes("livenessProbe"), publisher.passes("readinessProbe")) == (True, False)

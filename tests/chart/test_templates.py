@@ -10,7 +10,7 @@ from base64 import b64decode
 import pytest
 
 from glasslog.config import ROLES, Config, for_role
-from tests.chart.shapes import LARGE, SMALL, kept, merged, with_site
+from tests.chart.shapes import LARGE, S3_KEYS, SMALL, kept, merged, with_site
 from tests.rigs.helm import CHART, HelmError, helm, render
 
 HOSTED = with_site(hosts=["www.example.com"])
@@ -132,7 +132,7 @@ def test_a_change_restarts_the_roles_that_it_concerns(change, restarted):
 
 def test_the_manual_gives_the_feeds_own_redis_rules():
     rules = (CHART / "files" / "users.acl").read_text().partition("#FEED_HASH")[2].strip()
-    assert rules in " ".join((CHART.parents[1] / "docs" / "kubernetes.md").read_text().split())
+    assert rules in (CHART.parents[1] / "docs" / "kubernetes.md").read_text()
 
 
 def test_every_container_is_confined_limited_and_probed():
@@ -230,6 +230,12 @@ def test_an_ingress_and_a_gateway_route_alike_with_tls_and_the_notes_say_where(w
         (SMALL | {"secrets": kept("s", "redis_url")}, "Set feed.secrets.redis_url"),
         (SMALL | {"feed": {"secrets": kept("s", "redis_url")}}, "Set secrets.redis_url"),
         (SMALL | {"feed": {"disruptionBudget": True}}, "Turn it off, or set config.store"),
+        (with_site(repo="ssh://u:p@example.com/a"), "Move it to `token`"),
+        (with_site(hosts=["https://A.example"]), "does not match pattern"),
+        (with_site(publish=["./docs/**"]), "publish/0"),
+        (merged(LARGE, {"feed": {"secrets": kept("writer", "redis_url")}}), "a restricted user"),
+        (merged(LARGE, {"feed": {"secrets": {"s3": kept("writer", *S3_KEYS)}}}), "keys of its own"),
+        (LARGE | {"secrets": {"s3": kept("s", "access_key_id")}}, "Set both"),
         (SMALL | {"ingress": {"enabled": True}}, "Set config.sites.demo.hosts"),
         (SMALL | {"monitoring": {"alerts": True}}, "Set monitoring.serviceMonitor=true"),
         (HOSTED | {"gateway": {"enabled": True}}, "Set exactly one of"),

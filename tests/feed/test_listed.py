@@ -1,6 +1,7 @@
 """Listed means live, while replicas and edges cache. Time here moves only when told to."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import Mock
 
 import pytest
@@ -111,3 +112,17 @@ def test_a_replica_that_cannot_look_at_the_ledger_serves_nothing_stale(site, clo
         patch.setattr(FolderStore, "get", Mock(side_effect=TimeoutError))
         assert site.get("/content/v").status_code == 503
     assert served(site.feed) == 2
+
+
+def test_a_stalled_store_holds_one_request_and_the_others_are_told_at_once(
+    site, clock, monkeypatch
+):
+    def stall(*_):
+        clock.now += 10
+        with ThreadPoolExecutor() as other:
+            statuses.append(other.submit(site.get, "/content/v").result().status_code)
+        raise TimeoutError
+
+    statuses = []
+    monkeypatch.setattr(FolderStore, "get", stall)
+    assert (site.get("/content/v").status_code, statuses) == (503, [503])

@@ -18,7 +18,7 @@ from tests.rigs.served import run_glasslog, write_config
 def on_another_machine(site, tmp_path):
     return site.another_publisher(
         data_dir=tmp_path / "other",
-        store=site.data_dir / "store",
+        store=str(site.data_dir / "store"),
         signing_key_file=site.data_dir / "secrets" / "signing-key.pem",
     )
 
@@ -165,7 +165,9 @@ def test_a_key_is_never_made_anew_over_a_ledger(site):
 def test_another_key_cannot_continue_a_ledger(site, tmp_path):
     site.publish({"content/a": "1"})
     load_signer(site.config.model_copy(update={"data_dir": tmp_path / "other"}))
-    stranger = site.another_publisher(data_dir=tmp_path / "other", store=site.data_dir / "store")
+    stranger = site.another_publisher(
+        data_dir=tmp_path / "other", store=str(site.data_dir / "store")
+    )
     with pytest.raises(ConfigError, match="The ledger is signed with key"):
         stranger.run()
 
@@ -216,3 +218,13 @@ def test_packs_do_not_pile_up(site, monkeypatch):
     for n in range(8):
         site.publish({"content/a": str(n)})
     assert len(list(site.clone.glob("objects/pack/*.pack"))) <= 4
+
+
+def test_an_old_publisher_does_not_bring_back_its_branch_during_a_rollout(site):
+    site.publish({"content/a": "main"})
+    old, other = site.publisher, site.repo.commit({"content/a": "other"}, branch="other")
+    site.restart(branch="other")
+    site.sync()
+    with pytest.raises(ConfigError, match="Another publisher"):
+        old.run()
+    assert site.changes()[0]["commit"] == other

@@ -41,11 +41,17 @@
 - alert: GlasslogErrors
   expr: >-
     sum(rate(glasslog_http_responses_total{SELECTOR,code=~"5.."}[5m]))
-    > 0.05 * sum(rate(glasslog_http_responses_total{SELECTOR}[5m]))
+    > 0.05 * sum(rate(glasslog_http_responses_total{SELECTOR}[5m])) + 0.01
   for: 5m
   labels: {severity: critical}
   annotations:
-    summary: Over 5% of requests fail.
+    summary: Over 5% of the requests that reach the feed and the webhook fail.
+- alert: GlasslogRoleMissing
+  expr: absent(glasslog_sync_age_seconds{SELECTOR}) or absent(glasslog_redis_up{SELECTOR})
+  for: 10m
+  labels: {severity: warning}
+  annotations:
+    summary: No publisher, or no webhook, is running.
 - alert: GlasslogPodDown
   expr: up{SELECTOR} == 0
   for: 5m

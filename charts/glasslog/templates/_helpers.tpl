@@ -73,7 +73,7 @@ securityContext:
 {{- $paths = append $paths (list . "Exact" "webhook") }}
 {{- end }}
 {{- end }}
-{{- $_ := set $routes (lower $host | trimSuffix ".") (append $paths (list "/" "Prefix" "feed")) }}
+{{- $_ := set $routes $host (append $paths (list "/" "Prefix" "feed")) }}
 {{- end }}
 {{- end }}
 {{- with .Values.webhookHost }}{{ $_ := set $routes . (list (list "/" "Prefix" "webhook")) }}{{ end }}

@@ -9,6 +9,7 @@
 {{- $ := first . -}}
 metadata:
   labels: {{- include "glasslog.selector" (list $ "generator") | nindent 4 }}
+  annotations: {{- toYaml $.Values.podAnnotations | nindent 4 }}
 spec:
   {{- include "glasslog.pod" $ | nindent 2 }}
   serviceAccountName: {{ include "glasslog.name" (list $ "generator") }}
@@ -35,9 +36,9 @@ spec:
 {{- $pod := include "glasslog.generatorPod" (list . $wanted) }}
 apiVersion: batch/v1
 kind: Job
-# A Job cannot be changed, so each form of it has a name of its own. It is no hook: the pods simply
-# wait for their Secrets, under Helm, Argo CD and kubectl alike.
-metadata: {{- include "glasslog.metadata" (append $self (print "generator-" (sha256sum $pod | trunc 8))) | nindent 2 }}
+# A Job cannot be changed, so other values give it another name, and run it again. It is no hook: the
+# pods simply wait for their Secrets, under Helm, Argo CD and kubectl alike.
+metadata: {{- include "glasslog.metadata" (append $self (print "generator-" (print $pod (toJson .Values) | sha256sum | trunc 8))) | nindent 2 }}
 spec:
   template: {{- $pod | nindent 4 }}
 ---

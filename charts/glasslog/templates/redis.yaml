@@ -27,6 +27,7 @@ spec:
       labels: {{- include "glasslog.selector" $self | nindent 8 }}
       annotations:
         checksum/settings: {{ print $checksum $files | sha256sum | quote }}
+        {{- with .Values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
     spec:
       {{- include "glasslog.pod" . | nindent 6 }}
       containers:

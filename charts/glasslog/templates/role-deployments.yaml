@@ -32,7 +32,7 @@ spec:
         {{- end }}
       annotations:
         checksum/settings: {{ print $settings (ternary ($.Files.Get "files/nginx.conf") "" (eq $role "feed")) | sha256sum | quote }}
-        {{- with $values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
+        {{- with merge dict $values.podAnnotations $.Values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
     spec:
       {{- include "glasslog.pod" $ | nindent 6 }}
       serviceAccountName: {{ include "glasslog.name" $self }}
@@ -81,7 +81,12 @@ spec:
             periodSeconds: 2
             failureThreshold: 60
           livenessProbe:
+            {{- if has $role (list "feed" "webhook") }}
+            # gunicorn replaces a stuck worker itself, and a restart would not help a busy one.
+            tcpSocket: {port: metrics}
+            {{- else }}
             httpGet: {path: /_healthz, port: metrics}
+            {{- end }}
             timeoutSeconds: 10
             failureThreshold: 6
           readinessProbe:

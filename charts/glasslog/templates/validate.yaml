@@ -9,7 +9,7 @@
 {{- $hosts := compact (list $v.webhookHost) }}
 {{- range $name, $site := $v.config.sites }}
 {{- $hosts = concat $hosts ($site.hosts | default list | uniq) }}
-{{- if regexMatch "^https?://[^/]*@" $site.repo }}
+{{- if regexMatch "(?i)^(https?://|[a-z]+://[^/]*:)[^/]*@" $site.repo }}
 {{- $problems = append $problems (printf "config.sites.%s.repo holds a credential, which every role could read. Move it to `token`." $name) }}
 {{- end }}
 {{- if and $exposed (not $site.hosts) }}
@@ -43,7 +43,13 @@
 {{- if or $v.persistence.existingClaim $v.persistence.storageClass }}
 {{- $problems = append $problems "An S3 store uses no volume. Remove config.store, or the persistence values." }}
 {{- end }}
-{{- if and (or $s3.access_key_id $s3.access_key_id_file) (not $feed.s3) }}
+{{- range list $s3 ($feed.s3 | default dict) }}
+{{- if ne (empty (or .access_key_id .access_key_id_file)) (empty (or .secret_access_key .secret_access_key_file)) }}
+{{- $problems = append $problems "An S3 key has two parts. Set both access_key_id and secret_access_key." }}
+{{- end }}
+{{- end }}
+{{- $sharesKeys := and $s3.secret_access_key (deepEqual $s3.secret_access_key (dig "s3" "secret_access_key" "" $feed)) }}
+{{- if or $sharesKeys (and (or $s3.access_key_id $s3.access_key_id_file) (not $feed.s3)) }}
 {{- $problems = append $problems "The feed needs read-only S3 keys of its own. Set access_key_id and secret_access_key in feed.secrets.s3 or feed.config.s3." }}
 {{- end }}
 {{- end }}
@@ -53,7 +59,7 @@
 {{- if or $feedHasRedis $v.config.redis_ca_file $v.secrets.redis_ca $v.config.redis_password_file $feed.redis_password_file }}
 {{- $problems = append $problems "There are settings for a Redis of yours, but the other roles would use the chart's. Set secrets.redis_url or config.redis_url." }}
 {{- end }}
-{{- else if not $feedHasRedis }}
+{{- else if or (not $feedHasRedis) (and $feed.redis_url (deepEqual $feed.redis_url ($v.secrets.redis_url | default $v.config.redis_url))) }}
 {{- $problems = append $problems "The feed needs a restricted user on your Redis. Set feed.secrets.redis_url or feed.config.redis_url; docs/kubernetes.md has the ACL." }}
 {{- end }}
 

@@ -1,6 +1,7 @@
 """The feed service: finds the site, takes one view of it, and lets the routes answer."""
 
 import structlog
+from cachetools.func import ttl_cache
 from flask import Blueprint, Flask, Response, g, request
 from werkzeug.exceptions import ServiceUnavailable
 from werkzeug.routing import PathConverter
@@ -59,6 +60,7 @@ def create_app(config: Config) -> Flask:
         if request.blueprint:
             if (name := hosts.site_for(request.headers.get("Host", ""))) is None:
                 return Response("no app for host", 404, mimetype="text/plain")
+            g.site = name
             g.view, g.activity = readers[name].view(), activities[name]
             g.expires = g.view.expires
             if request.blueprint == "api.history":
@@ -79,7 +81,7 @@ def create_app(config: Config) -> Flask:
     @app.errorhandler(StoreError)
     @app.errorhandler(OSError)
     def store_failed(error: Exception) -> Response:
-        log.error("cannot read the store", error=str(error))
+        _log_failure(g.get("site"), str(error))
         return problem(ServiceUnavailable(_UNREADABLE))
 
     return app
@@ -90,10 +92,16 @@ def _is_worth_caching(response: Response) -> bool:
     return is_small and response.status_code in (200, 301, 404)
 
 
+@ttl_cache(ttl=60)
+def _log_failure(site: str | None, error: str) -> None:
+    """Once a minute, however many requests it fails."""
+    log.error("cannot read the store", site=site, error=error)
+
+
 def _is_readable(reader: Reader) -> bool:
     try:
         reader.view()
     except (StoreError, OSError) as error:
-        log.error("cannot read the store", site=reader.name, error=str(error))
+        _log_failure(reader.name, str(error))
         return False
     return True

@@ -3,7 +3,7 @@
 import time
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import Thread
 from typing import NoReturn
 
@@ -43,6 +43,13 @@ class Service:
         for site, narrator in self._narrators.items():
             with self._reporting(site):
                 narrator.narrate(save=True)
+
+    def is_ready(self) -> bool:
+        with suppress(GlasslogError, OSError):
+            for narrator in list(self._narrators.values())[:1]:
+                narrator.reader.view()
+            return True
+        return False
 
     def is_alive(self) -> bool:
         return time.monotonic() - self._ticked < _STUCK_SECONDS

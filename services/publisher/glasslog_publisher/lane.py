@@ -31,6 +31,10 @@ class Lane(Thread):
         metrics.SYNC_AGE.labels(site).set_function(lambda: time.monotonic() - self._last_good)
         metrics.POLL_INTERVAL.labels(site).set(poll_seconds)
 
+    @property
+    def has_read_ledger(self) -> bool:
+        return self._sync is not None and self._sync.has_read_ledger
+
     def wake(self) -> None:
         self._woken.set()
 

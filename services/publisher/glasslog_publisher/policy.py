@@ -27,7 +27,8 @@ class Policy:
         self._salt = salt
         self._disclose = site.disclose
         self.publish = Globs(site.publish)
-        self.id = self._id([RULES_VERSION, site.publish, site.root, site.disclose])
+        source = [site.address.web_url or site.address.url, site.branch]
+        self.id = self._id([RULES_VERSION, site.publish, site.root, site.disclose, *source])
         self._replaces = at_start.live.policy if at_start.live else None
 
     def disclosure(self, *, public: bool) -> Disclosure | None:
@@ -37,12 +38,12 @@ class Policy:
         return Disclosure(self._id(patterns), Globs(patterns)) if patterns else None
 
     def check_current(self, state: State) -> None:
-        """During a rollout, the old publisher must not undo the new one's globs."""
+        """During a rollout, the old publisher must not undo the new one's settings."""
         if state.live and state.live.policy not in (self.id, self._replaces):
             raise ConfigError(
-                "Another publisher has since published this site with other `publish`, `root` or "
-                "`disclose` settings, so this one no longer does. Stop it, or restart it with the "
-                "settings that you want."
+                "Another publisher has since published this site with another `repo`, `branch`, "
+                "`publish`, `root` or `disclose`, so this one no longer does. Stop it, or restart "
+                "it with the settings that you want."
             )
         if state.live and state.live.policy == self.id:
             self._replaces = None

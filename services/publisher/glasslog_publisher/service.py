@@ -32,5 +32,9 @@ class Service:
                 lane.retire()
             git.stop_all()
 
+    def is_ready(self) -> bool:
+        """So that a rollout with a wrong store or key stalls. A broken forge or site does not."""
+        return any(lane.has_read_ledger for lane in self._lanes.values())
+
     def is_alive(self) -> bool:
         return all(lane.is_alive() for lane in self._lanes.values())

@@ -36,6 +36,7 @@ class SiteSync:
     """Not thread-safe: a site's lane is its only caller."""
 
     def __init__(self, config: Config, name: str, signer: Signer, redis: Redis) -> None:
+        self.has_read_ledger = False
         self.newest_delivery: str | None = None
         self._name = name
         self._site = config.sites[name]
@@ -102,6 +103,7 @@ class SiteSync:
     def _sync(self, deliveries: list[Delivery], poll: bool) -> None:
         # Before the fetch: should a newer commit be published meanwhile, our append then fails.
         self._writer.read_head()
+        self.has_read_ledger = True
         self._policy.check_current(self._writer.state)
         if poll:
             public = is_public(self._site)
