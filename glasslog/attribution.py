@@ -47,6 +47,10 @@ def tag_of(subject: str) -> str | None:
     return match[1].lower() if (match := _TAG.match(subject)) else None
 
 
+def without_tag(subject: str) -> str:
+    return _TAG.sub("", subject, count=1).strip() or subject if _TAG.match(subject) else subject
+
+
 def classify(claims: Claims, pusher: str | None, agents: Mapping[str, Agent]) -> Actor:
     """The first rule that matches decides. A human's or a bot's name is the author's, unchecked."""
     identities = {part.casefold() for part in claims.author if part}

@@ -3,7 +3,7 @@
 from glasslog.config import Site
 from glasslog.ledger.payloads import Version
 from glasslog.ledger.state import State
-from glasslog.models import Outline
+from glasslog.models import Outline, Row, Words
 from glasslog.objects import Json, Objects
 from glasslog.records import Records
 
@@ -33,11 +33,18 @@ class Changes:
         row = self._records.row(commit)
         assert row, "a version lists only commits that have rows"
         change = {"sha": commit[:7], "commit": commit, "ts": row.ts, **_WITHHELD, "url": None}
-        covered = row.live or row.disclosure == self._state.disclosure
-        if covered and (words := self._records.words(commit, row)):
+        if words := self._words(commit, row):
             change |= words.model_dump(include=set(_WITHHELD))
             change["url"] = self._web_url and f"{self._web_url}/commit/{commit}"
         return change
+
+    def words(self, commit: str) -> Words | None:
+        row = self._records.row(commit)
+        return self._words(commit, row) if row else None
+
+    def _words(self, commit: str, row: Row) -> Words | None:
+        covered = row.live or row.disclosure == self._state.disclosure
+        return self._records.words(commit, row) if covered else None
 
 
 def outline_of(version: Version, objects: Objects) -> Outline:

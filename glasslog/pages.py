@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import yaml
@@ -39,6 +39,9 @@ class Page:
     fields: Fields
     """Top-level keys in lower case, repeats included. A list or table has the value None."""
     body: str
+    syntax: str = ""
+    """That of the front matter: yaml, toml or json, else empty."""
+    source: str = ""
 
     @property
     def title(self) -> str | None:
@@ -69,19 +72,19 @@ def is_html(name: str) -> bool:
 def parse_page(content: bytes) -> Page:
     text = re.sub(r"\r\n?", "\n", content.decode("utf-8-sig", errors="replace"))
     try:
-        fields, body = _split(text.lstrip("\ufeff \t\n")) or ([], text)
+        page = _split(text.lstrip("\ufeff \t\n")) or Page([], text)
     except FrontMatterError:
         raise
     except (yaml.YAMLError, ValueError) as error:
         raise FrontMatterError(f"cannot be parsed: {_first_words(error)}") from None
     except RecursionError:
         raise FrontMatterError("is nested too deeply") from None
-    return Page([(key.lower(), value) for key, value in fields], body)
+    return replace(page, fields=[(key.lower(), value) for key, value in page.fields])
 
 
-def _split(text: str) -> tuple[Fields, str] | None:
+def _split(text: str) -> Page | None:
     # `frontmatter.parse` would take an unclosed or broken block for none, and so publish a draft.
-    for handler, load in _FENCED:
+    for syntax, handler, load in _FENCED:
         if handler.detect(text):
             try:
                 source, body = handler.split(text)
@@ -89,18 +92,18 @@ def _split(text: str) -> tuple[Fields, str] | None:
                 raise FrontMatterError("is never closed") from None
             if len(source) > MAX_FRONT_MATTER_CHARS:
                 raise FrontMatterError(f"is longer than {MAX_FRONT_MATTER_CHARS:,} characters")
-            return load(source), body
+            return Page(load(source), body, syntax, source)
     if text.startswith(_FENCES):
         raise FrontMatterError(f"has more than `{text[:3]}` on its opening line")
     if re.match(r'\{\s*"', text):
         table, end = json.JSONDecoder().raw_decode(text[:MAX_FRONT_MATTER_CHARS])
-        return _scalars(table), text[end:]
+        return Page(_scalars(table), text[end:], "json", text[:end])
     fields: Fields = []
     end = 0
     while keyword := _ORG_KEYWORD.match(text, end):
         fields.append((keyword[1], keyword[2].strip(" <>[]")))
         end = keyword.end()
-    return (fields, text[end:]) if fields else None
+    return Page(fields, text[end:]) if fields else None
 
 
 def _first_words(error: Exception) -> str:
@@ -109,7 +112,7 @@ def _first_words(error: Exception) -> str:
     return str(error)
 
 
-def _load_yaml(source: str) -> Fields:
+def yaml_node(source: str) -> yaml.Node | None:
     # libyaml builds nodes recursively in C, where deep nesting would crash the process.
     depth = 0
     for event in yaml.parse(source, Loader=yaml.CBaseLoader):
@@ -118,8 +121,12 @@ def _load_yaml(source: str) -> Fields:
         if depth > MAX_FRONT_MATTER_DEPTH:
             raise RecursionError
     # Nodes rather than values: no alias is expanded, and a repeated key hides nothing.
-    root = yaml.compose(source, Loader=yaml.CBaseLoader)
-    if root is None:
+    node: yaml.Node | None = yaml.compose(source, Loader=yaml.CBaseLoader)
+    return node
+
+
+def _load_yaml(source: str) -> Fields:
+    if (root := yaml_node(source)) is None:
         return []
     if not isinstance(root, yaml.MappingNode):
         raise FrontMatterError("is not a set of `key: value` lines")
@@ -145,8 +152,9 @@ def _scalars(table: dict[str, Any]) -> Fields:
 
 
 _FENCED = (
-    (YAMLHandler(), _load_yaml),
+    ("yaml", YAMLHandler(), _load_yaml),
     (
+        "toml",
         BaseHandler(re.compile(r"^\+{3,}\s*$", re.MULTILINE)),
         lambda source: _scalars(tomllib.loads(source)),
     ),

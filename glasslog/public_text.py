@@ -32,7 +32,13 @@ _PULLED_FROM = re.compile(
     r"""(?<=')\ of\ .+?(?=\ into\ \S+$|"*$) | (?<=Merge)\ (\.{0,2}/|~|\S+:)[^\s"]+""", re.VERBOSE
 )
 # These could make one text read as another, or cannot be written as UTF-8.
-_INVISIBLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: str) -> str:
+    return _INVISIBLE.sub("\ufffd", text)
 
 
 def public_text(text: str, own_hosts: Collection[str] = ()) -> str:

@@ -17,11 +17,13 @@ from glasslog.cache import SiteCache
 from glasslog.changes import Changes, outline_of
 from glasslog.config import Config
 from glasslog.errors import StoreError
+from glasslog.globs import Globs
 from glasslog.ledger.chain import Ledger
 from glasslog.ledger.state import State
 from glasslog.manifest import Manifest
 from glasslog.objects import Json, Objects
 from glasslog.store import open_store
+from glasslog.urls import UrlSpace
 
 # How long a replica may take to notice that the operator has restored a backup.
 _RECHECK_SECONDS = 1
@@ -85,6 +87,7 @@ class View:
     def __init__(self, reader: Reader, state: State) -> None:
         self.name = reader.name
         self.site = reader.site
+        self.store = reader.store
         self.objects = reader.objects
         self.ledger = reader.ledger
         self.state = state
@@ -99,6 +102,18 @@ class View:
     @cached_property
     def root(self) -> str:
         return outline_of(self.state.live, self.objects).root if self.state.live else ""
+
+    @cached_property
+    def space(self) -> UrlSpace:
+        return UrlSpace(self.manifest, self.root)
+
+    @cached_property
+    def _publish(self) -> Globs:
+        return Globs(self.site.publish)
+
+    def may_show(self, path: str) -> bool:
+        """Of a file that has been live. Taking it out of `publish` also takes its past down."""
+        return self._publish.match(path)
 
     def feed(self) -> list[Json]:
         if self._feed is None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import NamedTuple
+from urllib.parse import quote
 
 from glasslog.manifest import File, Manifest
 from glasslog.pages import HTML_SUFFIXES, MARKDOWN_SUFFIXES
@@ -17,6 +18,8 @@ _INDEX_NAMES = ("index", "Index", "INDEX")
 class Found(NamedTuple):
     path: str
     file: File
+    source: str
+    """Its path in the repository."""
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,24 @@ class UrlSpace:
     root: str
 
     def file(self, path: str) -> Found | None:
-        files = (Found(path, file) for file in self._matches(path) if isinstance(file, File))
-        return next(files, None)
+        files = ((self.manifest.file(source), source) for source in self._sources(path))
+        return next((Found(path, file, source) for file, source in files if file), None)
+
+    def resolve(self, path: str) -> Found | None:
+        return self.file(path) or self.page(path) or self.index(path)
+
+    def url_of(self, source: str) -> str | None:
+        """The shortest URL that shows a file of the repository, if it is live."""
+        path = source.removeprefix(f"{self.root}/")
+        folder, short = path.rpartition("/")[0], path.rpartition(".")[0]
+        for url, found in (
+            (f"{folder}/" if folder else "", self.index(folder)),
+            (short, self.resolve(short) if short else None),
+            (path, self.file(path)),
+        ):
+            if found and found.source == source:
+                return quote(f"/{url}")
+        return None
 
     def page(self, path: str) -> Found | None:
         """The page that the path names without its suffix."""
@@ -49,10 +68,11 @@ class UrlSpace:
         return entries
 
     def _matches(self, path: str) -> list[File | Manifest]:
-        sources = [join(self.root, path)]
-        if self.root and not self._has_moved(path):
-            sources.append(path)
-        return [found for source in sources if (found := self.manifest.find(source))]
+        return list(filter(None, map(self.manifest.find, self._sources(path))))
+
+    def _sources(self, path: str) -> list[str]:
+        outside_root = [path] if self.root and not self._has_moved(path) else []
+        return [join(self.root, path), *outside_root]
 
     def _has_moved(self, path: str) -> bool:
         """Whether all that the manifest has at this path lies inside `root`."""

@@ -1,7 +1,6 @@
 """Entries in the store: one object each, numbered, and never replaced."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 
@@ -24,9 +23,6 @@ class Ledger:
 
     def raw(self, seq: int) -> bytes | None:
         return self._store.get(_key(seq))
-
-    def raw_range(self, seqs: range) -> Iterator[bytes | None]:
-        return self._store.get_many(map(_key, seqs))
 
     def entry(self, seq: int) -> Entry | None:
         if (raw := self.raw(seq)) is None:
@@ -64,11 +60,10 @@ class Ledger:
             state = state.after(entry)
         return state
 
-    def versions(self, state: State, numbers: Iterable[int]) -> Iterator[Entry]:
-        """The entries that made these versions."""
+    def version(self, state: State, number: int) -> Entry:
+        """The entry that made it."""
         read, seqs = self._remembered, range(1, state.seq + 1)
-        for number in numbers:
-            yield read(seqs[bisect_left(seqs, number, key=lambda s: read(s).payload["version"])])
+        return read(seqs[bisect_left(seqs, number, key=lambda s: read(s).payload["version"])])
 
     def append(self, entry: Entry) -> bool:
         """The commit point. False means that another writer took this number."""

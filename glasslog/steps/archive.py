@@ -55,8 +55,7 @@ class Archive:
         return RunSummary.model_validate_json(text) if text else None
 
     def summaries(self, runs: Iterable[int]) -> list[RunSummary]:
-        texts = self._store.get_many(_key(run, "summary.json") for run in runs)
-        return [RunSummary.model_validate_json(text) for text in texts if text]
+        return list(filter(None, self._store.each(self.summary, runs)))
 
     def run(self, run: int, unsaved: Iterable[Step] = ()) -> Run | None:
         # Open steps first: they are deleted only once the finished run exists.

@@ -1,8 +1,11 @@
 """What Glasslog asks of a store. Failures are raised as OSError."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from typing import BinaryIO, Protocol
+from typing import BinaryIO, Protocol, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 class Batch(Protocol):
@@ -13,8 +16,8 @@ class Batch(Protocol):
 class Store(Protocol):
     def get(self, key: str) -> bytes | None: ...
 
-    def get_many(self, keys: Iterable[str]) -> Iterator[bytes | None]:
-        """In order. A remote store fetches several at once."""
+    def each(self, read: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """Like `map`, for work that reads the store. A remote store does several at once."""
 
     def open(self, key: str) -> BinaryIO:
         """Opens one of a batch's objects for streaming, or raises FileNotFoundError."""

@@ -4,11 +4,13 @@ import ctypes
 import os
 import shutil
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
+
+from glasslog.store.base import R, T
 
 # Past this many files, flushing the whole file system once beats flushing each.
 _MOST_SINGLE_FLUSHES = 64
@@ -26,8 +28,8 @@ class FolderStore:
         except FileNotFoundError:
             return None
 
-    def get_many(self, keys: Iterable[str]) -> Iterator[bytes | None]:
-        return map(self.get, keys)
+    def each(self, read: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        return list(map(read, items))
 
     def open(self, key: str) -> BinaryIO:
         return (self._root / key).open("rb")

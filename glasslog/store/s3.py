@@ -3,7 +3,7 @@
 import io
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -16,6 +16,7 @@ from obstore import exceptions, store
 
 from glasslog.config.schema import S3
 from glasslog.errors import ConfigError
+from glasslog.store.base import R, T
 
 _PARALLEL_REQUESTS = 16
 _SMALL_BYTES = 256 * 1024
@@ -35,9 +36,9 @@ class S3Store:
             return bytes(self._bucket.get(self._path(key)).bytes())
         return None
 
-    def get_many(self, keys: Iterable[str]) -> Iterator[bytes | None]:
+    def each(self, read: Callable[[T], R], items: Iterable[T]) -> list[R]:
         with ThreadPoolExecutor(_PARALLEL_REQUESTS) as pool:
-            yield from pool.map(self.get, keys)
+            return list(pool.map(read, items))
 
     def open(self, key: str) -> BinaryIO:
         path = self._path(key)

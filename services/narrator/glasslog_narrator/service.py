@@ -12,10 +12,11 @@ from redis import RedisError
 
 from glasslog import jobs, worker
 from glasslog.cache import connect
-from glasslog.config import Config
+from glasslog.config import Config, LanguageModel
 from glasslog.errors import GlasslogError
 from glasslog_narrator.captioner import due_captions
 from glasslog_narrator.narrator import SiteNarrator
+from glasslog_narrator.summariser import Summariser
 
 _TICK_SECONDS = 1
 _STUCK_SECONDS = 300
@@ -38,6 +39,8 @@ class Service:
 
     def run(self) -> None:
         Thread(target=self._keep_time, daemon=True).start()
+        if self._config.model:
+            Thread(target=self._summarise, args=[self._config.model], daemon=True).start()
         worker.work(connect(self._config), jobs.NARRATOR_QUEUE, {jobs.NARRATE: self.narrate})
         # The private Redis of `serve` is about to go, with whatever is not yet in the store.
         for site, narrator in self._narrators.items():
@@ -69,6 +72,15 @@ class Service:
                     with self._reporting(f"{site} captions"):
                         for write in due_captions(model, narrator):
                             Thread(target=write, daemon=True).start()
+            time.sleep(_TICK_SECONDS)
+
+    def _summarise(self, model: LanguageModel) -> NoReturn:
+        redis, config = connect(self._config), self._config
+        summarisers = {site: Summariser(config, site, redis, model) for site in config.sites}
+        while True:
+            for site, summariser in summarisers.items():
+                with self._reporting(f"{site} summaries"):
+                    summariser.catch_up()
             time.sleep(_TICK_SECONDS)
 
     @contextmanager

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from pygit2 import Oid
-
 from glasslog.config import Site
 from glasslog.manifest import Manifest
 from glasslog.models import Delivery, Row
 from glasslog.records import Records
 from glasslog_publisher import limits
+from glasslog_publisher.commit_files import changed_files
 from glasslog_publisher.policy import Disclosure
-from glasslog_publisher.repository import Repository, subtree
+from glasslog_publisher.repository import Repository
 from glasslog_publisher.words import words_of
 
 # The largest time that JavaScript's Date takes. A commit may claim any.
@@ -96,20 +95,4 @@ class RowEditor:
     def _changed(
         self, commit: str, enter: Callable[[str], bool], counts: Callable[[str], bool]
     ) -> bool:
-        """Whether, against its first parent, the commit changed a file that counts."""
-        current = self._repository.commit(commit)
-        parent = self._repository.commit(current.parent_ids[0]) if current.parent_ids else None
-        folders: list[tuple[str, Oid | None, Oid | None]]
-        folders = [("", parent.tree_id if parent else None, current.tree_id)]
-        examined = 0
-        while folders and examined <= limits.MAX_PATHS_EXAMINED:
-            prefix, old, new = folders.pop()
-            for name, before, after in self._repository.differences(old, new):
-                path, examined = prefix + name, examined + 1
-                is_file = any(entry and subtree(entry) is None for entry in (before, after))
-                if is_file and counts(path):
-                    return True
-                trees = subtree(before), subtree(after)
-                if trees != (None, None) and path.count("/") < limits.MAX_DEPTH and enter(path):
-                    folders.append((f"{path}/", *trees))
-        return False
+        return any(map(counts, changed_files(self._repository, commit, enter)))

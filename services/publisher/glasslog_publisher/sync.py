@@ -20,6 +20,7 @@ from glasslog.objects import Objects
 from glasslog.store import open_store
 from glasslog_publisher.agents.liaison import Liaison
 from glasslog_publisher.clone import Clone, DamagedCloneError, MissingBranchError
+from glasslog_publisher.indexer import update_index
 from glasslog_publisher.policy import Policy
 from glasslog_publisher.release import Release
 from glasslog_publisher.remote import Remote, RemoteError
@@ -41,12 +42,12 @@ class SiteSync:
         self._name = name
         self._site = config.sites[name]
         self._stale_seconds = config.stale_seconds
-        self._settled_version = 0
+        self._settled_version = self._indexed_version = 0
         self._store = open_store(config, name)
         self._cache = SiteCache(redis, name)
         self._remote = Remote(self._site)
         self._clone = Clone(config.data_dir / "clones" / f"{name}.git", self._remote)
-        ledger = Ledger(self._store, name)
+        ledger = self._ledger = Ledger(self._store, name)
         self._writer = LedgerWriter(name, ledger, signer, self._cache)
         self._scans = ScanCache(self._clone.path, ledger)
         self._policy = Policy(self._site, self._store, at_start=ledger.head())
@@ -76,7 +77,18 @@ class SiteSync:
             for delivery in self._cache.remove_deliveries(deliveries):
                 self._note_live(delivery)
         with self._clone.locked():
+            self._index_paths()
             self._clone.tidy()
+
+    def _index_paths(self) -> None:
+        """After the listing, which need not wait for it."""
+        if (state := self._writer.state).version != self._indexed_version:
+            try:
+                update_index(self._store, self._ledger, state, Repository(self._clone.path))
+                self._indexed_version = state.version
+            except DamagedCloneError as error:
+                log.warning("rebuilding the clone", error=str(error))
+                self._clone.discard()
 
     def _note_live(self, delivery: Delivery) -> None:
         seconds, version = max(time.time() - delivery.received, 0), self._writer.state.version

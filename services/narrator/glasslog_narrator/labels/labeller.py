@@ -7,7 +7,6 @@ from glasslog.steps.captions import cut
 from glasslog.steps.context import Context
 from glasslog.steps.narration import Label
 from glasslog.steps.raw import Args, RawStep
-from glasslog.urls import UrlSpace
 from glasslog_narrator.labels.commands import label_command, reaching
 from glasslog_narrator.labels.paths import Names
 from glasslog_narrator.labels.urls import WORKING, Urls
@@ -21,7 +20,7 @@ class Labeller:
         # The context can be a version behind, so its manifest is one that has been live.
         roots = (context.manifest, context.once_live)
         live = [view.manifest, *(Manifest(view.objects, root) for root in roots if root)]
-        self._urls = Urls(view.site, UrlSpace(view.manifest, view.root))
+        self._urls = Urls(view.site, view.space)
         self._live = Names(live, publish)
         self._disclosed = Names([*live, Manifest(view.objects, context.disclosed)], publish)
         is_current = context.disclosed and context.disclosure == view.state.disclosure

@@ -43,8 +43,8 @@ class Urls:
 
     def _live_page(self, host: str, path: str) -> Label | None:
         space, bare = self._space, unquote(path).strip("/")
-        if found := space.file(bare) or space.page(bare) or space.index(bare):
-            return Label(target=f"{host}/{bare}", about="page", path=found.path)
+        if found := space.resolve(bare):
+            return Label(target=f"{host}/{bare}", about="page", path=found.source)
         return Label(target=f"{host}/{bare}", about="page") if space.is_folder(bare) else None
 
 

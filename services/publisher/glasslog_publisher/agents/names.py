@@ -21,7 +21,7 @@ log = structlog.get_logger()
 
 def once_live(objects: Objects, ledger: Ledger, state: State, last: Context) -> str | None:
     """Adds the files that each version since the last look has removed."""
-    entries = ledger.versions(state, range(last.version + 1, state.version + 1))
+    entries = (ledger.version(state, n) for n in range(last.version + 1, state.version + 1))
     roots = [last.manifest, *(entry.payload["manifest"] for entry in entries)]
     names = Manifest(objects, last.once_live)
     for before, after in pairwise(Manifest(objects, root) for root in roots):

@@ -1,0 +1,159 @@
+"""One file in two versions, and how much of the difference can be shown."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from typing import Literal
+
+from glasslog import pages
+from glasslog.diffs.fields import SYNTAXES, Field, diff_values, values_of
+from glasslog.diffs.text import MAX_LINES, Piece, blocks, diff_lines
+from glasslog.manifest import File, Manifest
+from glasslog.objects import Objects
+
+MAX_FILES = 10_000
+MAX_TEXT_BYTES = 512 * 1024
+MAX_SHOWN_CHARS = 40_000
+_MAX_FIELDS = 200
+_CHARS_PER_PIECE = 16
+_IMAGE = re.compile(r"\.(a?png|avif|bmp|gif|ico|jpe?g|svg|webp)\Z", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Detail:
+    fields: list[Field] = field(default_factory=list)
+    pieces: list[Piece] = field(default_factory=list)
+    note: str | None = None
+    """Says what is left out, or why there is nothing to see."""
+
+    @property
+    def size(self) -> int:
+        texts = [*(piece.text for piece in self.pieces), *(t or "" for f in self.fields for t in f)]
+        return sum(len(text) + _CHARS_PER_PIECE for text in texts)
+
+
+@dataclass(frozen=True)
+class Side:
+    """A text file in one version. An absent file is an empty one."""
+
+    text: str
+    body: str
+    values: dict[str, str] | None
+    title: str | None = None
+
+
+@dataclass(frozen=True)
+class FileChange:
+    objects: Objects
+    path: str
+    before: File | None
+    after: File | None
+    readable: bool
+    moved_from: str | None = None
+
+    @property
+    def operation(self) -> Literal["added", "removed", "changed", "moved"]:
+        if self.moved_from:
+            return "moved"
+        return "added" if not self.before else "changed" if self.after else "removed"
+
+    @property
+    def kind(self) -> Literal["page", "image", "file"]:
+        return (
+            "image" if _IMAGE.search(self.path) else "page" if pages.is_page(self.path) else "file"
+        )
+
+    @property
+    def is_large(self) -> bool:
+        return any(file and file.size > MAX_TEXT_BYTES for file in (self.before, self.after))
+
+    @cached_property
+    def sides(self) -> tuple[Side, Side] | None:
+        """None unless it is text that may be read, and small enough to compare."""
+        if not self.readable or self.is_large or self.kind == "image":
+            return None
+        old, new = self._side(self.before), self._side(self.after)
+        return (old, new) if old and new else None
+
+    @property
+    def fields(self) -> list[Field] | None:
+        if not self.sides or self.sides[0].values is None or self.sides[1].values is None:
+            return None
+        return diff_values(self.sides[0].values, self.sides[1].values)
+
+    def detail(self) -> Detail:
+        if not self.readable:
+            return Detail(note="This path is no longer published, so its contents are not shown.")
+        if self.kind == "image" or self.moved_from:
+            return Detail()
+        if not self.sides:
+            return Detail(
+                note=f"{'Too large to compare' if self.is_large else 'Not text'}: {self._sizes()}."
+            )
+        fields, (old, new) = self.fields or [], self.sides
+        # Front matter that is shown as fields need not be shown again as text.
+        texts = (old.body, new.body) if fields else (old.text, new.text)
+        old_lines, new_lines = (text.splitlines(keepends=True) for text in texts)
+        if max(len(old_lines), len(new_lines)) > MAX_LINES:
+            return Detail(note=f"Too large to compare: {self._sizes()}.")
+        pieces = diff_lines(old_lines, new_lines)
+        for detail in (Detail(fields, pieces), Detail(fields, note=_counts(old_lines, new_lines))):
+            if len(fields) <= _MAX_FIELDS and detail.size <= MAX_SHOWN_CHARS:
+                return detail if fields or pieces else Detail(note=self._why_nothing())
+        return Detail(note=_counts(old_lines, new_lines))
+
+    def _why_nothing(self) -> str:
+        return (
+            "Only its line ends or encoding changed."
+            if self.operation == "changed"
+            else "It is empty."
+        )
+
+    def _sizes(self) -> str:
+        sizes = (f"{file.size:,} bytes" for file in (self.before, self.after) if file)
+        return " before, ".join(sizes) + (" after" if self.before and self.after else "")
+
+    def _side(self, file: File | None) -> Side | None:
+        if file is None:
+            return Side("", "", {})
+        with self.objects.open_blob(file.blob) as blob:
+            content = blob.read()
+        if b"\0" in content:
+            return None
+        try:
+            text = re.sub(r"\r\n?", "\n", content.decode("utf-8-sig"))
+            if self.kind == "page":
+                page = pages.parse_page(content)
+                return Side(
+                    text, page.body.lstrip("\n"), values_of(page.source, page.syntax), page.title
+                )
+        except pages.FrontMatterError:
+            return Side(text, text, None)
+        except UnicodeDecodeError:
+            return None
+        syntax = SYNTAXES.get(self.path.rpartition(".")[2].lower())
+        return Side(text, text, values_of(text, syntax) if syntax else None)
+
+
+def _counts(old: list[str], new: list[str]) -> str:
+    changed = [block for block in blocks(old, new) if not block.same]
+    added, removed = sum(len(b.new) for b in changed), sum(len(b.old) for b in changed)
+    return f"Too large to show. Lines added: {added:,}; removed: {removed:,}."
+
+
+def compare(
+    before: Manifest, after: Manifest, may_show: Callable[[str], bool], only: str | None = None
+) -> list[FileChange]:
+    """By path, and at most MAX_FILES. Nothing is read until a change is looked into."""
+    paths = [only] if only else sorted(islice(before.changed_paths(after), MAX_FILES))
+    pairs = {path: (before.file(path), after.file(path)) for path in paths}
+    gone = {old: path for path, (old, new) in pairs.items() if old and old.size and not new}
+    moves = {path: gone.pop(new) for path, (old, new) in pairs.items() if not old and new in gone}
+    sources = set(moves.values())
+    return [
+        FileChange(after.objects, path, old, new, may_show(path), moves.get(path))
+        for path, (old, new) in pairs.items()
+        if old != new and path not in sources
+    ]

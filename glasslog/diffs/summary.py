@@ -1,0 +1,109 @@
+"""A version's changes in one plain sentence, made from live names and bytes alone."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from glasslog import pages
+from glasslog.diffs.files import MAX_FILES, FileChange, Side
+from glasslog.diffs.text import MAX_LINES, blocks
+from glasslog.public_text import GAP, printable, public_text
+
+NOTHING = "No published file changed"
+_MOST_NAMED = 3
+_MAX_NAME_CHARS = 60
+_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_BLOCK_TAG = re.compile(r"</?(?:p|h[1-6]|li|div|section|tr|pre|title|script|style)\b[^<>]*>", re.I)
+_TAG = re.compile(r"<[^<>]*>")
+_HEADING = re.compile(r"\A\s*# +([^\n]+)|<(?:title|h1)\b[^<>]*>([^<]+)", re.IGNORECASE)
+
+
+def summarise(changes: Sequence[FileChange]) -> str:
+    if not changes:
+        return NOTHING
+    if len(changes) >= MAX_FILES:
+        return f"Changed {MAX_FILES:,} files or more"
+    ordered = sorted(changes, key=lambda change: (change.operation, change.kind != "page"))
+    clauses = map(_describe, ordered) if len(changes) <= _MOST_NAMED else _tally(ordered)
+    sentence = "; ".join(clauses)
+    return sentence[0].upper() + sentence[1:]
+
+
+def _tally(changes: Sequence[FileChange]) -> list[str]:
+    nouns: dict[str, list[str]] = {}
+    for (operation, kind), count in Counter((c.operation, c.kind) for c in changes).items():
+        nouns.setdefault(operation, []).append(_counted(count, kind))
+    return [f"{operation} {_listed(things)}" for operation, things in nouns.items()]
+
+
+def _describe(change: FileChange) -> str:
+    name = _name(change)
+    if change.moved_from:
+        return f"moved {_short(change.moved_from)} to {_short(change.path)}"
+    if change.operation != "changed" or not change.sides:
+        verb = (
+            "replaced"
+            if (change.operation, change.kind) == ("changed", "image")
+            else change.operation
+        )
+        return f"{verb} the {change.kind} {name}"
+    old, new = change.sides
+    if change.kind == "page" and (edits := _paragraph_edits(change.path, old, new)):
+        return f"{_listed(edits)} {_preposition(edits[-1])} {name}"
+    if change.kind == "page" and (was := _name(change, old)) != name:
+        return f"retitled {was} as {name}"
+    if fields := change.fields:
+        what = _short(fields[0].name) if len(fields) == 1 else ""
+        return f"changed {what or _counted(len(fields), 'value')} in {name}"
+    if change.kind == "page":
+        return f"changed the markup of {name}"
+    return f"changed the file {name}" if fields is None else f"reformatted {name}"
+
+
+def _paragraph_edits(path: str, old: Side, new: Side) -> list[str]:
+    counts: Counter[str] = Counter(reworded=0, added=0, removed=0)
+    for block in blocks(_paragraphs(path, old.body), _paragraphs(path, new.body)):
+        if not block.same:
+            reworded = min(len(block.old), len(block.new))
+            counts.update(
+                reworded=reworded,
+                added=len(block.new) - reworded,
+                removed=len(block.old) - reworded,
+            )
+    done = [(verb, count) for verb, count in counts.items() if count]
+    return [f"{verb} {_counted(count, 'paragraph')}" for verb, count in done]
+
+
+def _paragraphs(path: str, body: str) -> list[str]:
+    if pages.is_html(path):
+        body = _TAG.sub("", _BLOCK_TAG.sub("\0", body))
+    parts = re.split("\0" if pages.is_html(path) else r"\n[ \t]*\n", body, maxsplit=MAX_LINES)
+    return [" ".join(words) for part in parts if (words := part.split())]
+
+
+def _name(change: FileChange, side: Side | None = None) -> str:
+    if change.kind == "page" and change.sides:
+        side = side or change.sides[change.after is not None]
+        heading = _HEADING.search(side.body)
+        title = side.title or (heading and (heading[1] or html.unescape(heading[2])))
+        if title := public_text(" ".join((title or "").split())):
+            return f"'{_short(title)}'"
+    return _short(change.path.rpartition("/")[2])
+
+
+def _short(text: str) -> str:
+    return printable(text if len(text) <= _MAX_NAME_CHARS else text[: _MAX_NAME_CHARS - 1] + GAP)
+
+
+def _preposition(edit: str) -> str:
+    return {"reworded": "of", "added": "to", "removed": "from"}[edit.split()[0]]
+
+
+def _counted(count: int, noun: str) -> str:
+    number = _NUMBERS[count] if count < len(_NUMBERS) else f"{count:,}"
+    return f"{number} {noun}{'s' * (count != 1)}"
+
+
+def _listed(things: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(things[:-1]), things[-1])))

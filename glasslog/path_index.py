@@ -1,0 +1,79 @@
+"""For each path that has been live, the versions and commits that changed it.
+
+It is not signed, and the publisher rebuilds it if it is lost.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from glasslog.hashmap import HashMap
+from glasslog.ledger.chain import Ledger
+from glasslog.ledger.entry import NO_ENTRY, Entry
+from glasslog.models import Model
+from glasslog.objects import Json, Objects
+from glasslog.store import Store
+
+_KEY = "paths.json"
+# Older ones move to a node of their own, so that a busy file's entry stays small.
+_TOUCHES_PER_NODE = 16
+
+
+class Touch(NamedTuple):
+    version: int
+    commit: str | None
+
+
+class _Head(Model):
+    version: int = 0
+    seq: int = 0
+    hash: str = NO_ENTRY
+    root: str | None = None
+
+
+@dataclass(frozen=True)
+class PathIndex:
+    _store: Store
+    _head: _Head
+
+    @classmethod
+    def load(cls, store: Store, ledger: Ledger) -> "PathIndex":
+        with suppress(ValidationError):
+            head = _Head.model_validate_json(store.get(_KEY) or b"")
+            # A backup may hold an index that is ahead of its ledger.
+            if ledger.holds(head.seq, head.hash):
+                return cls(store, head)
+        return cls(store, _Head())
+
+    @property
+    def version(self) -> int:
+        return self._head.version
+
+    def touches(self, path: str) -> Iterator[Touch]:
+        """Newest first."""
+        objects = Objects(self._store)
+        node = HashMap(objects, self._head.root).get(path)
+        while node:
+            yield from (Touch(*touch) for touch in node["touches"])
+            node = objects.tree(node["earlier"]) if node["earlier"] else None
+
+    def extended(self, entry: Entry, touches: Mapping[str, Sequence[Touch]]) -> "PathIndex":
+        """Saves the index with the version that this entry made. Its touches are newest first."""
+        with self._store.batch() as batch:
+            objects = Objects(self._store, batch)
+            paths = HashMap(objects, self._head.root)
+            nodes = {path: _joined(objects, new, paths.get(path)) for path, new in touches.items()}
+            root = paths.updated(nodes).root
+        head = _Head(version=entry.payload["version"], seq=entry.seq, hash=entry.hash, root=root)
+        self._store.replace(_KEY, head.model_dump_json().encode())
+        return PathIndex(self._store, head)
+
+
+def _joined(objects: Objects, new: Sequence[Touch], node: Json | None) -> Json:
+    if node and len(node["touches"]) >= _TOUCHES_PER_NODE:
+        return {"touches": new, "earlier": objects.put_tree(node)}
+    node = node or {"touches": [], "earlier": None}
+    return node | {"touches": [*new, *node["touches"]]}
