@@ -10,15 +10,18 @@ run: .venv/installed
 
 # A program that cannot be had skips its tests, or fails them under CI=true.
 test: .venv/installed
+	@$(MAKE) --silent node_modules/installed || true
 	@scripts/install-programs git redis-server ssh gitea chromium nginx minio prometheus \
 		helm etcd kube-apiserver kube-controller-manager || true
 	$(BIN)/pytest --numprocesses 2
 
-lint: .venv/installed
+lint: .venv/installed node_modules/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/biome ci --error-on-warnings
+	node_modules/.bin/tsc
 
 bench: .venv/installed
 	@scripts/install-programs git redis-server
@@ -37,6 +40,12 @@ schema: .venv/installed
 pins:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.txt
+
+# No lock file, which would name a registry. These have no dependencies but their own binaries.
+node_modules/installed: package.json
+	@scripts/install-programs npm
+	@npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts
+	@touch $@
 
 .venv/installed: pyproject.toml requirements.txt
 	@PYTHON="$(PYTHON)" scripts/install-programs python

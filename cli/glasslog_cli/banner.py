@@ -14,7 +14,7 @@ def banner(config: Config, bind: str, port: int) -> str:
         lines += [
             f"Serving {name} from {site.address.url}",
             f"  Site     {url}/",
-            f"  Changes  {url}/_changes",
+            f"  History  {url}/_history",
             "",
             f"  The repository is polled every {site.poll_seconds:g} s. To publish at once, "
             "enter this in its webhook form:",

@@ -7,7 +7,9 @@ from glasslog_feed.responses import MARKER
 
 
 def links(response):
-    return re.findall(r'<a href="([^"]*)"', response.text.partition("<main>")[2])
+    return re.findall(
+        r'<a href="([^"]*)"', response.text.partition("<main>")[2].partition("</main>")[0]
+    )
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ class Clock:
 def clock(monkeypatch):
     clock = Clock()
     stopped = Mock(time=lambda: clock.now, monotonic=lambda: clock.now, sleep=clock.sleep)
-    for module in ("glasslog.reader", "glasslog_feed.listed", "glasslog_publisher.sync"):
+    for module in ("glasslog.reader", "glasslog_feed.history.listed", "glasslog_publisher.sync"):
         monkeypatch.setattr(f"{module}.time", stopped)
     return clock
 

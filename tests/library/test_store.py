@@ -31,7 +31,7 @@ class TestStore:
         for n in range(0, 40, 2):
             store.create(f"{n}", b"%d" % n)
         expected = [None if n % 2 else b"%d" % n for n in range(40)]
-        assert list(store.get_many(map(str, range(40)))) == expected
+        assert store.each(store.get, map(str, range(40))) == expected
 
     def test_deleting_twice_is_harmless(self, store):
         store.replace("a", b"1")

@@ -124,7 +124,7 @@ def test_a_failed_call_keeps_the_last_line(narrated, model, logs, failure):
     model.upsert("POST", COMPLETIONS, **failure)
     narrated.report(step("Edit"))
     assert (caption(narrated), len(model.calls)) == ("First", 2)
-    assert "no caption" in str(logs)
+    assert "no answer" in str(logs)
     assert "model-key" not in str(logs)
 
 

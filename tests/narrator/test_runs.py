@@ -32,7 +32,7 @@ def digest(run):
 
 def test_without_agents_the_status_is_null_and_the_changes_work(site):
     site.publish({"content/a.md": ""})
-    empty = {"agent": None, "steps": [], "thought": None, "agents": [], "wire": []}
+    empty = {"agent": None, "steps": [], "thought": None, "agents": [], "wire": [], "version": 1}
     assert (site.get("/_activity").json, site.get("/_runs").json["runs"]) == (empty, [])
     assert (status(site), len(site.changes())) == (None, 1)
     assert site.get("/_runs/1").status_code == 404

@@ -79,7 +79,9 @@ class Installation:
         """Every route's answer, and every name and byte in the store and in Redis's public keys."""
         routes = ["/", "/_changes", "/_versions", "/_ledger", "/_ledger/keys", "/_activity"]
         routes += [f"/_runs/{run['id']}" for run in self.get("/_runs").json["runs"]]
-        routes += [f"/_versions/{version['number']}" for version in self.versions()]
+        routes += ["/_history", "/_history/timeline.json", "/_changes.atom"]
+        numbers = [version["number"] for version in self.versions()]
+        routes += [f"/{area}/{number}" for number in numbers for area in ("_versions", "_history")]
         parts = [self.get(route).data for route in routes]
         for file in self.store_dir.rglob("*"):
             parts += [bytes(file.relative_to(self.store_dir))]

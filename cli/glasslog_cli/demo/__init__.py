@@ -43,8 +43,7 @@ def run_demo(bind: str, port: int) -> None:
         greeting = (
             "\nThis is a demo. Its two agents are scripted: no model runs, and nothing is kept.\n"
             f"  Site        {url}/\n"
-            f"  Changes     {url}/_changes\n"
-            f"  Activity    {url}/_activity\n"
+            f"  History     {url}/_history\n"
             f"  Repository  {site['repo']} (clone it and push, if you like)\n"
             "Press Ctrl-C to stop.\n"
         )

@@ -16,7 +16,7 @@ import requests
 
 from glasslog.git import git
 
-_SECONDS_PER_STEP = 0.7
+_SECONDS_PER_STEP = 2
 
 
 @dataclass

@@ -10,7 +10,7 @@ from glasslog_cli.demo.actor import Actor
 
 _PAUSE_SECONDS = 4
 # About how long each rests while the other has its turn.
-_REST_SECONDS = 15
+_REST_SECONDS = 22
 _NOTES = (
     ("Watering", "Water early, at the roots, and only when the top inch of soil is dry."),
     ("Pruning", "Cut just above a bud that faces outward, so that light reaches the middle."),
@@ -27,7 +27,7 @@ def play(writer: Actor, editor: Actor) -> None:
             _write_note(writer, path, title, advice, is_draft=is_draft)
         time.sleep(_PAUSE_SECONDS)
         with editor.run(_REST_SECONDS):
-            _review(editor, path, title, is_draft=is_draft)
+            _review(editor, path, title, advice, is_draft=is_draft)
         time.sleep(_PAUSE_SECONDS)
 
 
@@ -43,13 +43,14 @@ def _write_note(writer: Actor, path: str, title: str, advice: str, *, is_draft: 
     writer.commit(f"blog: {title}")
 
 
-def _review(editor: Actor, path: str, title: str, *, is_draft: bool) -> None:
+def _review(editor: Actor, path: str, title: str, advice: str, *, is_draft: bool) -> None:
     editor.read(path)
     editor.use("WebFetch", url="https://developer.mozilla.org/en-US/docs/Web/HTML")
     editor.use("Bash", command=f"npx markdownlint {path}", fails=is_draft)
     if not is_draft:
         opening = editor.read("content/index.md").partition("\n## Newest note")[0]
         editor.write("content/index.md", f"{opening}\n## Newest note\n\n[{title}](/{path})\n")
+        editor.write("content/tip.html", f"<p><b>Tip.</b> {advice}</p>\n")
         editor.commit(f"edit: Link to {title} from the home page")
 
 

@@ -51,6 +51,7 @@ class Scene:
             "thought": last["thought"],
             "agents": [a | {"steps": a["steps"][-_STEPS_PER_AGENT:]} for a in agents.values()],
             "wire": [step.shown(view.state.disclosure) for step in wire],
+            "version": view.state.version,
         }
 
     def _describe(self, name: str, view: View) -> Json:
@@ -71,6 +72,7 @@ class Scene:
             "steps": steps,
             "thought": thought,
             "thought_from": by,
+            "url": view.space.url_of(path) if steps and (path := steps[-1]["path"]) else None,
             **agent.model_dump(include={"last_run", "next_run", "interval_ms"}),
         }
 

@@ -33,5 +33,6 @@ def number_argument(name: str, default: int) -> int:
 
 def open_to_any_origin(response: Response) -> Response:
     response.access_control_allow_origin = "*"
-    response.headers["Access-Control-Expose-Headers"] = "ETag, Link"
-    return revalidated(response) if response.status_code == 200 else response
+    response.headers["Access-Control-Expose-Headers"] = "Content-Location, Date, ETag, Link"
+    is_tagged = "ETag" in response.headers
+    return revalidated(response) if response.status_code == 200 and not is_tagged else response

@@ -11,11 +11,12 @@ from glasslog.config import Config
 from glasslog.errors import StoreError
 from glasslog.reader import Reader
 from glasslog.web import create_service, problem
-from glasslog_feed import activity_routes, history_routes, ledger_routes, site_routes
+from glasslog_feed import activity_routes, ledger_routes, site_routes, widget_routes
 from glasslog_feed.activity import Activity
 from glasslog_feed.api import open_to_any_origin
+from glasslog_feed.history import page_routes, version_routes
+from glasslog_feed.history.listed import Listed
 from glasslog_feed.hosts import Hosts
-from glasslog_feed.listed import Listed
 
 _UNREADABLE = "The store cannot be read. The service's log says why."
 _MOST_BYTES_AT_THE_EDGE = 2**20
@@ -48,7 +49,11 @@ def create_app(config: Config) -> Flask:
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     api = Blueprint("api", __name__)
     api.after_request(open_to_any_origin)
-    api.register_blueprint(history_routes.routes)
+    history = Blueprint("history", __name__)
+    for routes in (version_routes.routes, page_routes.routes, page_routes.data_routes):
+        history.register_blueprint(routes)
+    api.register_blueprint(history)
+    api.register_blueprint(widget_routes.routes)
     api.register_blueprint(activity_routes.routes)
     api.register_blueprint(ledger_routes.routes)
     app.register_blueprint(api)
@@ -63,7 +68,7 @@ def create_app(config: Config) -> Flask:
             g.site = name
             g.view, g.activity = readers[name].view(), activities[name]
             g.expires = g.view.expires
-            if request.blueprint == "api.history":
+            if "api.history" in request.blueprints:
                 g.view = listings[name].view(g.view)
         return None
 

@@ -17,7 +17,7 @@ def entries() -> Response:
     after = number_argument("after", 0)
     last = min(after + ENTRIES_PER_PAGE, view.state.seq)
     # A damaged entry is served, and a missing one left out: judging them is the verifier's job.
-    stored = filter(None, view.ledger.raw_range(range(after + 1, last + 1)))
+    stored = filter(None, view.store.each(view.ledger.raw, range(after + 1, last + 1)))
     response = Response(b"".join(raw + b"\n" for raw in stored), mimetype="application/x-ndjson")
     if last < view.state.seq:
         response.headers["Link"] = f'</_ledger?after={last}>; rel="next"'

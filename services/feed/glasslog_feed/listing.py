@@ -75,7 +75,7 @@ def _item(space: UrlSpace, folder: str, name: str, entry: File | Manifest) -> It
     if not (pages.is_markdown(name) or pages.is_html(name)):
         return Item(name, quote(f"/{path}"), name)
     short = path.rpartition(".")[0]
-    if space.file(short) is None and space.page(short) == (path, entry):
+    if space.file(short) is None and (found := space.page(short)) and found.path == path:
         path = short
     title = ""
     with suppress(OSError, pages.FrontMatterError):

@@ -39,19 +39,21 @@ def _link_to_page(tag: str, attribute: str, value: str) -> str:
     return _LINK_TO_MARKDOWN.sub(r"\1", value) if is_link else value
 
 
+TAGS = nh3.ALLOWED_TAGS | {"section", "input", "picture", "source", "video", "audio"}
+ATTRIBUTES = {
+    **nh3.ALLOWED_ATTRIBUTES,
+    "*": {"id", "class", "title", "lang", "dir", "align"},
+    "details": {"open"},
+    "input": {"checked"},
+    "source": {"src", "srcset", "type", "media"},
+    "video": {"src", "poster", "controls", "width", "height"},
+    "audio": {"src", "controls"},
+    "td": {"style", "colspan", "rowspan"},
+    "th": {"style", "colspan", "rowspan", "scope"},
+}
 _cleaner = nh3.Cleaner(
-    tags=nh3.ALLOWED_TAGS | {"section", "input", "picture", "source", "video", "audio"},
-    attributes={
-        **nh3.ALLOWED_ATTRIBUTES,
-        "*": {"id", "class", "title", "lang", "dir", "align"},
-        "details": {"open"},
-        "input": {"checked"},
-        "source": {"src", "srcset", "type", "media"},
-        "video": {"src", "poster", "controls", "width", "height"},
-        "audio": {"src", "controls"},
-        "td": {"style", "colspan", "rowspan"},
-        "th": {"style", "colspan", "rowspan", "scope"},
-    },
+    tags=TAGS,
+    attributes=ATTRIBUTES,
     set_tag_attribute_values={"input": {"type": "checkbox", "disabled": ""}},
     filter_style_properties={"text-align"},
     attribute_filter=_link_to_page,

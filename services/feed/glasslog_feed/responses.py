@@ -33,6 +33,16 @@ def file_response(objects: Objects, file: File, media_type: str) -> Response:
     return response
 
 
+def raw_response(objects: Objects, file: File, media_type: str) -> Response:
+    return sandboxed(file_response(objects, file, media_type))
+
+
+def sandboxed(response: Response) -> Response:
+    response.headers["Content-Security-Policy"] = "sandbox; default-src 'none'"
+    response.access_control_allow_origin = "*"
+    return response
+
+
 def html_response(objects: Objects, file: File) -> Response:
     offset = _marker_offset(objects, file.blob)
     if offset is None:

@@ -12,7 +12,7 @@ from glasslog.reader import View
 from glasslog.urls import Found, UrlSpace, join
 from glasslog_feed import listing, markdown
 from glasslog_feed.media_types import inert_media_type, media_type
-from glasslog_feed.responses import file_response, html_response, page_response
+from glasslog_feed.responses import file_response, html_response, page_response, raw_response
 
 routes = Blueprint("site", __name__)
 
@@ -20,19 +20,16 @@ routes = Blueprint("site", __name__)
 @routes.get("/_raw/<anything:path>")
 def raw(path: str) -> Response:
     view: View = g.view
-    found = UrlSpace(view.manifest, view.root).file(path)
+    found = view.space.file(path)
     if (file := view.manifest.file(path) or (found and found.file)) is None:
         raise NotFound("No file is live at this path.")
-    response = file_response(view.objects, file, inert_media_type(path))
-    response.headers["Content-Security-Policy"] = "sandbox; default-src 'none'"
-    response.access_control_allow_origin = "*"
-    return response
+    return raw_response(view.objects, file, inert_media_type(path))
 
 
 @routes.get("/<anything:path>")
 def serve(path: str) -> Response:
     view: View = g.view
-    space = UrlSpace(view.manifest, view.root)
+    space = view.space
     bare = path.removesuffix("/")
     if not path or path.endswith("/"):
         if space.is_folder(bare):
@@ -62,7 +59,9 @@ def _page(view: View, found: Found, path: str) -> Response:
     if (article := markdown.render(view.objects, found.file)) is None:
         return file_response(view.objects, found.file, "text/plain")
     title = article.title or PurePosixPath(path).name or view.name
-    return page_response("article.html", title=title, article=article, trail=_trail(view, path))
+    return page_response(
+        "article.html", title=title, article=article, trail=_trail(view, path), source=found.source
+    )
 
 
 def _listing(view: View, space: UrlSpace, folder: str) -> Response:

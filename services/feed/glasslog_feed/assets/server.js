@@ -1,0 +1,53 @@
+// The feed service: its address, its clock, and the shapes of its answers.
+
+/**
+ * @typedef {{sha: string, ts: number, msg: string, author: string, tag: string | null,
+ *   url: string | null, actor: {kind: string, name: string} | null}} Change
+ * @typedef {{running: boolean, last_run: number | null, next_run: number | null}} Status
+ * @typedef {{version: number, changes: Change[], agent: (Status & {agent: string}) | null}} Changes
+ * @typedef {{ts: number, tool: string, target: string, about: string, path: string | null,
+ *   status: string | null}} Step
+ * @typedef {Status & {name: string, steps: Step[], thought: string | null,
+ *   thought_from: string | null, url: string | null}} Agent
+ * @typedef {{version: number, agents: Agent[]}} Activity
+ * @typedef {{key: string, kind: string, version: number, ts: number, text: string, change?: Change,
+ *   who?: string, colour?: string, trust?: string, evidence?: string | null, summary?: string,
+ *   summary_from?: string, summary_of?: string}} Entry
+ * @typedef {{version: number, path: string | null, entries: Entry[], actors: string[],
+ *   tags: string[], next: string | null}} TimelinePage
+ */
+
+export const origin = new URL(import.meta.url).origin;
+const TIMEOUT_MS = 10_000;
+let clockOffset = 0;
+
+/** Unix seconds by the server's clock. A visitor's may be wrong. */
+export const now = () => (Date.now() + clockOffset) / 1000;
+
+/** @param {string} path */
+export const encodePath = (path) => path.split("/").map(encodeURIComponent).join("/");
+
+/** @param {string} path @param {Record<string, string | null>} query */
+export function url(path, query = {}) {
+  const address = new URL(path, origin);
+  for (const [name, value] of Object.entries(query))
+    if (value) address.searchParams.set(name, value);
+  return address.href;
+}
+
+/**
+ * The browser adds the ETag by itself, which spares another origin a preflight.
+ * @param {string} address @param {HeadersInit} headers
+ */
+export async function get(address, headers = {}) {
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const answer = await fetch(address, { credentials: "omit", headers, signal });
+  if (!answer.ok) throw new Error(`${address} answers ${answer.status}`);
+  const offset = Date.parse(answer.headers.get("Date") ?? "") + 500 - Date.now();
+  // The header is only exact to a second, which must not make a countdown jitter.
+  if (Math.abs(offset - clockOffset) > 1500) clockOffset = offset;
+  return answer;
+}
+
+/** @param {string} path @param {Record<string, string | null>} [query] */
+export const getJson = async (path, query) => (await get(url(path, query))).json();

@@ -1,0 +1,55 @@
+"""The timeline's first page as an Atom feed (RFC 4287)."""
+
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from glasslog.objects import Json
+from glasslog.public_text import printable
+from glasslog.reader import View
+from glasslog_feed.history.wording import moment
+
+
+def atom(view: View, entries: list[Json]) -> bytes:
+    """Links are relative, since behind a proxy the site's own address is not known."""
+    # The first key tells this site from another of the same name.
+    identity = (
+        f"urn:glasslog:{view.name}:{view.state.keys[0].key_id[:16] if view.state.keys else 'new'}"
+    )
+    feed = Element("feed", xmlns="http://www.w3.org/2005/Atom")
+    updated = max((entry["ts"] for entry in entries), default=0)
+    _add(feed, id=identity, title=f"{view.name}: history", updated=moment(updated).isoformat())
+    _add(SubElement(feed, "author"), name=view.name)
+    SubElement(feed, "link", rel="self", href="/_changes.atom")
+    SubElement(feed, "link", href="/_history")
+    for entry in entries:
+        item, change = SubElement(feed, "entry"), entry.get("change")
+        title = (change["msg"] if change else entry["text"]) or "(no subject)"
+        _add(
+            item,
+            id=f"{identity}:{entry['key']}",
+            title=title,
+            updated=moment(entry["ts"]).isoformat(),
+        )
+        SubElement(item, "link", href=f"/_history/{entry['version']}")
+        if entry.get("who"):
+            _add(SubElement(item, "author"), name=entry["who"])
+        if change and change["tag"]:
+            SubElement(item, "category", term=change["tag"])
+        _add(item, summary=_summary(entry))
+    document: bytes = tostring(feed, encoding="utf-8", xml_declaration=True)
+    return document
+
+
+def _summary(entry: Json) -> str:
+    sentences = [f"Version {entry['version']}"]
+    if "summary" in entry:
+        sentences.append(
+            entry["summary"] + " (written by a model)" * (entry["summary_from"] == "model")
+        )
+    if "trust" in entry:
+        sentences.append(f"{entry['who']}: {entry['trust']}, {entry['evidence']}")
+    return ". ".join(sentences) + "."
+
+
+def _add(parent: Element, **texts: str) -> None:
+    for tag, text in texts.items():
+        SubElement(parent, tag).text = printable(text)

@@ -1,0 +1,121 @@
+"""A site's whole history, or one path's, a page at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count, dropwhile, groupby, islice, takewhile
+from typing import NamedTuple
+
+from glasslog.diffs.summary import NOTHING
+from glasslog.objects import Json
+from glasslog.path_index import PathIndex
+from glasslog.reader import View
+from glasslog.versions import Edition
+from glasslog_feed.history.rows import describe
+
+PAGE_LENGTH = 30
+# How far one request looks for commits that pass its filter.
+_MOST_EXAMINED = 10 * PAGE_LENGTH
+
+
+class Place(NamedTuple):
+    version: int
+    position: int
+    """Among that version's commits, newest first."""
+    commit: str | None = None
+
+
+@dataclass(frozen=True)
+class Query:
+    start: Place | None = None
+    path: str | None = None
+    actor: str | None = None
+    tag: str | None = None
+
+    def lets_through(self, change: Json | None) -> bool:
+        return self.actor in (None, _actor_of(change)) and self.tag in (None, _tag_of(change))
+
+
+def timeline(view: View, query: Query) -> Json:
+    places = _places(view, query)
+    chosen: list[tuple[Place, Json | None]] = []
+    changes: list[Json | None] = []
+
+    def change_at(place: Place) -> tuple[Place, Json | None]:
+        return place, view.changes.of(place.commit) if place.commit else None
+
+    while len(chosen) < PAGE_LENGTH and len(changes) < _MOST_EXAMINED:
+        if not (batch := view.store.each(change_at, list(islice(places, PAGE_LENGTH)))):
+            break
+        changes += (change for _, change in batch)
+        chosen += [(place, change) for place, change in batch if query.lets_through(change)]
+    groups = view.store.each(lambda each: list(_entries(view, query, *each)), chosen)
+    entries = (entry for group in groups for entry in group)
+    tags = (tag for agent in view.site.agents.values() for tag in agent.tags)
+    following = next(places, None)
+    return {
+        "version": view.state.version,
+        "path": query.path,
+        "entries": sorted(entries, key=lambda entry: -entry["ts"]),
+        "actors": _choices(*view.site.agents, *map(_actor_of, changes), query.actor),
+        "tags": _choices(*tags, *map(_tag_of, changes), query.tag),
+        "next": following and f"{following.version}.{following.position}",
+    }
+
+
+def _places(view: View, query: Query) -> Iterator[Place]:
+    newest = Place(view.state.version, 0)
+    start = query.start if query.start and query.start.version <= newest.version else newest
+    places = _of_site(view, start.version) if query.path is None else _of_path(view, query.path)
+    return dropwhile(
+        lambda place: (-place.version, place.position) < (-start.version, start.position), places
+    )
+
+
+def _of_site(view: View, newest: int) -> Iterator[Place]:
+    for first in takewhile(lambda number: number > 0, count(newest, -PAGE_LENGTH)):
+        numbers = range(first, max(first - PAGE_LENGTH, 0), -1)
+        added = view.store.each(lambda number: Edition(view, number).commits, numbers)
+        for number, commits in zip(numbers, added, strict=True):
+            yield from (Place(number, *each) for each in enumerate(commits or [None]))
+
+
+def _of_path(view: View, path: str) -> Iterator[Place]:
+    touches = PathIndex.load(view.store, view.ledger).touches(path)
+    for number, run in groupby(touches, key=lambda touch: touch.version):
+        yield from (Place(number, position, touch.commit) for position, touch in enumerate(run))
+
+
+def _entries(view: View, query: Query, place: Place, change: Json | None) -> Iterator[Json]:
+    edition, is_first = Edition(view, place.version), place.position == 0
+    went_live = edition.entry.ts
+    entry: Json = {"version": place.version, "ts": went_live}
+    if is_first and edition.made.rewrote:
+        yield entry | {
+            "key": f"{place.version}.rewrite",
+            "kind": "rewrite",
+            "text": "History was rewritten",
+        }
+    entry["key"] = f"{place.version}.{place.position}"
+    summary = edition.summary(query.path) if is_first else None
+    if summary and summary.text != NOTHING:
+        entry |= {"summary": summary.text, "summary_from": summary.source}
+        # It must not read as the work of this one commit.
+        if (commits := len(edition.commits)) > 1:
+            entry["summary_of"] = f"Version {place.version}, of {commits:,} commits:"
+    if change:
+        # A commit's time is a claim, but it cannot be later than its publishing.
+        yield entry | describe(change, view.site) | {"ts": min(change["ts"], went_live)}
+    elif "summary" in entry:
+        yield entry | {"kind": "version", "text": "Published without a new commit"}
+
+
+def _actor_of(change: Json | None) -> str | None:
+    return change["actor"]["name"] if change and change["actor"] else None
+
+
+def _tag_of(change: Json | None) -> str | None:
+    return change["tag"] if change else None
+
+
+def _choices(*names: str | None) -> list[str]:
+    return sorted(set(filter(None, names)), key=lambda name: (name.casefold(), name))

@@ -1,0 +1,86 @@
+"""One version with its commits, diff and summary."""
+
+from urllib.parse import quote
+
+from glasslog.diffs.files import MAX_FILES, Detail, FileChange
+from glasslog.manifest import File
+from glasslog.objects import Json
+from glasslog.reader import View
+from glasslog.versions import Edition
+
+MAX_LISTED_FILES = 300
+_MOST_COMPARED_FILES = 40
+_MOST_COMPARED_BYTES = 2 * 2**20
+_MOST_SHOWN_CHARS = 200_000
+_MAX_IMAGE_BYTES = 10 * 2**20
+
+
+def outline(view: View, edition: Edition) -> Json:
+    return {
+        "number": edition.number,
+        "commit": edition.made.commit,
+        "message": view.changes.of(edition.made.commit)["msg"],
+        "ts": edition.entry.ts,
+        "rewrote": edition.made.rewrote,
+    }
+
+
+def detail(view: View, edition: Edition, only: str | None) -> Json:
+    def commit(commit_id: str) -> Json:
+        words = view.changes.words(commit_id)
+        return view.changes.of(commit_id) | {
+            "requested_by": words.requested_by if words else [],
+            "limitations": words.limitations if words else [],
+        }
+
+    files, summary = edition.files(only), edition.summary(only)
+    return outline(view, edition) | {
+        "summary": summary.text,
+        "summary_from": summary.source,
+        "commits": view.store.each(commit, edition.commits),
+        "diff": _diff(view, edition.number, files[:MAX_LISTED_FILES]),
+        "files_changed": len(files),
+        "files_counted_all": len(files) < MAX_FILES,
+    }
+
+
+def _diff(view: View, number: int, files: list[FileChange]) -> list[Json]:
+    """Once the answer is long enough, further files are only named. Each can be asked for alone."""
+    described, chars, size = [], 0, 0
+    for position, change in enumerate(files):
+        has_room = (
+            position < _MOST_COMPARED_FILES
+            and chars < _MOST_SHOWN_CHARS
+            and size < _MOST_COMPARED_BYTES
+        )
+        shown = change.detail() if has_room else Detail()
+        chars += shown.size
+        size += sum(len(side.text) for side in change.sides or ()) if has_room else 0
+        described.append(
+            {
+                "path": change.path,
+                "operation": change.operation,
+                "kind": change.kind,
+                "moved_from": change.moved_from,
+                "url": view.space.url_of(change.path),
+                "before": _side(change, change.before, number - 1, has_room),
+                "after": _side(change, change.after, number, has_room),
+                "fields": [field._asdict() for field in shown.fields],
+                "text": [piece._asdict() for piece in shown.pieces],
+                "note": shown.note,
+                "compared": has_room,
+            }
+        )
+    return described
+
+
+def _side(change: FileChange, file: File | None, number: int, has_room: bool) -> Json | None:
+    if file is None:
+        return None
+    is_shown = (
+        has_room and change.kind == "image" and change.readable and file.size <= _MAX_IMAGE_BYTES
+    )
+    return {
+        "size": file.size,
+        "image": f"/_versions/{number}/raw/{quote(change.path)}" if is_shown else None,
+    }

@@ -1,0 +1,53 @@
+"""`/_changes` and `/_versions`."""
+
+from flask import Blueprint, Response, g, jsonify, request
+from werkzeug.exceptions import BadRequest, NotFound
+
+from glasslog.reader import View
+from glasslog.versions import Edition
+from glasslog_feed.api import newest_first, number_argument
+from glasslog_feed.history import version_detail
+from glasslog_feed.history.arguments import edition_named
+from glasslog_feed.media_types import inert_media_type, media_type
+from glasslog_feed.responses import raw_response
+
+routes = Blueprint("versions", __name__)
+
+
+@routes.get("/_changes")
+def changes() -> Response:
+    view: View = g.view
+    agent = g.activity.scene().status(view)
+    return jsonify(changes=view.feed(), agent=agent, version=view.state.version)
+
+
+@routes.get("/_versions")
+def versions() -> Response:
+    view: View = g.view
+    numbers, cursor = newest_first(view.state.version)
+    listed = view.store.each(lambda n: version_detail.outline(view, Edition(view, n)), numbers)
+    return jsonify(versions=listed, next=cursor)
+
+
+@routes.get("/_versions/<anything:number>")
+def version(number: str) -> Response:
+    return jsonify(version_detail.detail(g.view, edition_named(number), request.args.get("path")))
+
+
+@routes.get("/_versions/<number>/files")
+def files(number: str) -> Response:
+    edition = edition_named(number)
+    if (since := number_argument("since", edition.number - 1)) > edition.number:
+        raise BadRequest("`since` must be an earlier version.")
+    changed = edition.files(since=since)
+    return jsonify(files=[{"path": each.path, "operation": each.operation} for each in changed])
+
+
+@routes.get("/_versions/<number>/raw/<anything:path>")
+def raw(number: str, path: str) -> Response:
+    view: View = g.view
+    if not (file := edition_named(number).manifest.file(path)) or not view.may_show(path):
+        raise NotFound("This version has no such file, or its path is no longer published.")
+    # In the sandbox, an SVG is a picture and runs nothing.
+    is_svg = media_type(path) == "image/svg+xml"
+    return raw_response(view.objects, file, media_type(path) if is_svg else inert_media_type(path))

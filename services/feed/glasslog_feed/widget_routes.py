@@ -1,0 +1,67 @@
+"""`/_embed.js`, the modules that it loads, and the sections that it swaps."""
+
+from importlib.resources import files
+
+import nh3
+from flask import Blueprint, Response, g
+from markupsafe import escape
+from werkzeug.exceptions import NotFound
+
+from glasslog import pages
+from glasslog.errors import LimitError
+from glasslog.reader import View
+from glasslog_feed import markdown
+from glasslog_feed.markdown_limits import check_nesting
+from glasslog_feed.media_types import media_type
+from glasslog_feed.responses import sandboxed
+
+ASSETS = {file.name: file.read_bytes() for file in (files(__package__) / "assets").iterdir()}
+
+_DRAWING = {"svg", "g", "path", "circle", "ellipse", "line", "polygon", "polyline", "rect"}
+_SHAPE = (
+    "viewBox d cx cy r rx ry x y x1 x2 y1 y2 points width height fill stroke stroke-width transform"
+)
+# Another origin has trusted this service with a script, but not everyone who can push.
+_section_cleaner = nh3.Cleaner(
+    tags=markdown.TAGS | _DRAWING | {"button", "main"},
+    clean_content_tags={"script", "style", "title"},
+    attributes=markdown.ATTRIBUTES
+    | {"*": markdown.ATTRIBUTES["*"] | {"style", "role", "hidden"}}
+    | {tag: set(_SHAPE.split()) for tag in _DRAWING},
+    generic_attribute_prefixes={"aria-", "data-glasslog-", "data-grown"},
+    link_rel=None,
+)
+
+routes = Blueprint("widget", __name__)
+
+
+@routes.get("/_embed.js")
+@routes.get("/_history/assets/<name>")
+def asset(name: str = "embed.js") -> Response:
+    if name not in ASSETS:
+        raise NotFound("There is no such asset.")
+    return Response(ASSETS[name], mimetype=media_type(name))
+
+
+@routes.get("/_history/section/<anything:path>")
+def section(path: str) -> Response:
+    view: View = g.view
+    if (file := view.manifest.file(path)) is None or file.size > markdown.MAX_RENDERED_BYTES:
+        raise NotFound("No file that can be a section is live at this path.")
+    if pages.is_markdown(path) and (article := markdown.render(view.objects, file)):
+        html = str(article.html)
+    else:
+        with view.objects.open_blob(file.blob) as content:
+            text = content.read().decode("utf-8-sig", errors="replace")
+        html = _cleaned(text) if pages.is_html(path) else str(escape(text))
+    response = sandboxed(Response(html, mimetype="text/plain"))
+    response.content_location = view.space.url_of(path) or "/"
+    return response
+
+
+def _cleaned(html: str) -> str:
+    try:
+        check_nesting(html)
+    except LimitError:
+        raise NotFound("This file is nested too deeply to be a section.") from None
+    return _section_cleaner.clean(html)
