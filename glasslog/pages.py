@@ -26,6 +26,10 @@ _PAGE = re.compile(rf"{_PAGE_SUFFIX}(~|#|\.bak|\.orig)?\Z", re.IGNORECASE)
 _INDEX = re.compile(rf"_?index(\.[a-z]{{2,3}}([-_][a-z]+)?)?{_PAGE_SUFFIX}", re.IGNORECASE)
 _FENCES = ("---", "+++")
 _ORG_KEYWORD = re.compile(r"#\+(\w+):(.*)\n*")
+_DEEP_TOML_KEY = re.compile(
+    r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+)"""
+    f"{{{MAX_FRONT_MATTER_DEPTH}}}"
+)
 
 Fields = list[tuple[str, str | None]]
 
@@ -112,6 +116,13 @@ def _first_words(error: Exception) -> str:
     return str(error)
 
 
+def toml_table(source: str) -> dict[str, Any]:
+    # tomllib takes memory by the square of a dotted key's length.
+    if _DEEP_TOML_KEY.search(source):
+        raise RecursionError
+    return tomllib.loads(source)
+
+
 def yaml_node(source: str) -> yaml.Node | None:
     # libyaml builds nodes recursively in C, where deep nesting would crash the process.
     depth = 0
@@ -156,6 +167,6 @@ _FENCED = (
     (
         "toml",
         BaseHandler(re.compile(r"^\+{3,}\s*$", re.MULTILINE)),
-        lambda source: _scalars(tomllib.loads(source)),
+        lambda source: _scalars(toml_table(source)),
     ),
 )

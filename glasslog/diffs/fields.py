@@ -2,14 +2,15 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from itertools import zip_longest
+from typing import NamedTuple, TypeAlias
 
 import yaml
 
+from glasslog.diffs.text import MAX_LINES, Block, blocks
 from glasslog.errors import LimitError
-from glasslog.pages import yaml_node
+from glasslog.pages import MAX_FRONT_MATTER_DEPTH, toml_table, yaml_node
 
 SYNTAXES = {"json": "json", "webmanifest": "json", "yaml": "yaml", "yml": "yaml", "toml": "toml"}
 # YAML's aliases, or a long key above many values, can spell out far more than a file holds.
@@ -17,30 +18,80 @@ _MAX_CHARS = 2 * 2**20
 _CHARS_PER_VALUE = 40
 _LITERAL = re.compile(r"true|false|null|-?[\d.]+|\[\]|\{\}")
 
+Value: TypeAlias = "str | list[Value] | dict[str, Value]"
+
 
 class Field(NamedTuple):
     name: str
+    """Such as `plans[0].price`."""
     before: str | None
     after: str | None
 
 
-def values_of(source: str, syntax: str) -> dict[str, str] | None:
-    """By names such as `plans[0].price`. None if it cannot be read, or is past a limit."""
-    values, room = {}, _MAX_CHARS
+def values_of(source: str, syntax: str) -> "Value | None":
+    """With every scalar as text. None if it cannot be read, or is past a limit."""
+    room = _MAX_CHARS
+
+    def plain(value: object, name_length: int, depth: int) -> Value:
+        nonlocal room
+        if (room := room - name_length - _CHARS_PER_VALUE) < 0 or depth > MAX_FRONT_MATTER_DEPTH:
+            raise LimitError
+        members: Iterable[tuple[object, object]]
+        match value:
+            case yaml.SequenceNode(value=items) | [*items]:
+                return [plain(item, name_length + 4, depth + 1) for item in items]
+            case yaml.MappingNode(value=members):
+                pass
+            case dict():
+                members = value.items()
+            case _:
+                room -= len(text := _text(value))
+                return text
+        named = ((_text(key, quoting=False), inner) for key, inner in members)
+        return {key: plain(inner, name_length + len(key), depth + 1) for key, inner in named}
+
     try:
-        for name, text in _leaves(_parse(source, syntax), ""):
-            if (room := room - len(name) - len(text) - _CHARS_PER_VALUE) < 0:
-                raise LimitError
-            # JSON can spell half of a surrogate pair, which no page could carry.
-            values[name.encode(errors="replace").decode()] = text.encode(errors="replace").decode()
+        return plain(_parse(source, syntax), 0, 0)
     except (ValueError, yaml.YAMLError, RecursionError, LimitError):
         return None
-    return values
 
 
-def diff_values(old: dict[str, str], new: dict[str, str]) -> list[Field]:
-    names = (name for name in new | old if old.get(name) != new.get(name))
-    return [Field(name, old.get(name), new.get(name)) for name in names]
+def diff_values(old: "Value | None", new: "Value | None", name: str = "") -> Iterator[Field]:
+    """None stands for a value that is not set."""
+    # An absent document is an empty table.
+    if old == new or not (name or old or new):
+        return
+    kinds = {type(side) for side in (old, new) if side is not None}
+    if len(kinds) > 1:
+        yield from diff_values(old, None, name)
+        yield from diff_values(None, new, name)
+    elif kinds == {dict} and (old or new):
+        before, after = (side if isinstance(side, dict) else {} for side in (old, new))
+        for key in after | before:
+            yield from diff_values(before.get(key), after.get(key), _member(name, key))
+    elif kinds == {list} and (old or new):
+        yield from _diff_items(
+            *(side if isinstance(side, list) else [] for side in (old, new)), name=name
+        )
+    else:
+        yield Field(
+            name,
+            *(side if side is None or isinstance(side, str) else str(side) for side in (old, new)),
+        )
+
+
+def _diff_items(old: list[Value], new: list[Value], *, name: str) -> Iterator[Field]:
+    """Lined up first, so that one new item does not read as a change to all after it."""
+    keys = [[json.dumps(item, sort_keys=True) for item in side] for side in (old, new)]
+    is_long = len(old) * len(new) > MAX_LINES**2
+    was = now = 0
+    for block in [Block(keys[0], keys[1], False)] if is_long else blocks(keys[0], keys[1]):
+        pairs = zip_longest(old[was : was + len(block.old)], new[now : now + len(block.new)])
+        for offset, (before, after) in enumerate(() if block.same else pairs):
+            yield from diff_values(
+                before, after, f"{name}[{offset + (was if after is None else now)}]"
+            )
+        was, now = was + len(block.old), now + len(block.new)
 
 
 def _parse(source: str, syntax: str) -> object:
@@ -48,33 +99,7 @@ def _parse(source: str, syntax: str) -> object:
         return {}
     if syntax == "yaml":
         return yaml_node(source) or {}
-    return json.loads(source) if syntax == "json" else tomllib.loads(source)
-
-
-def _leaves(value: object, name: str) -> Iterator[tuple[str, str]]:
-    pairs: Iterable[tuple[str, object]] = ()
-    match value:
-        case yaml.ScalarNode(value=text):
-            yield name, text
-            return
-        case yaml.MappingNode(value=members):
-            pairs = ((_member(name, _key(key)), inner) for key, inner in members)
-        case dict():
-            pairs = ((_member(name, key), inner) for key, inner in value.items())
-        case yaml.SequenceNode(value=items) | [*items]:
-            pairs = ((f"{name}[{position}]", inner) for position, inner in enumerate(items))
-    is_leaf = True
-    for inner_name, inner in pairs:
-        is_leaf = False
-        yield from _leaves(inner, inner_name)
-    if is_leaf and (name or value != {}):
-        yield name, _text(value)
-
-
-def _key(node: yaml.Node) -> str:
-    if not isinstance(node, yaml.ScalarNode):
-        raise ValueError
-    return str(node.value)
+    return json.loads(source) if syntax == "json" else toml_table(source)
 
 
 def _member(name: str, key: str) -> str:
@@ -83,13 +108,15 @@ def _member(name: str, key: str) -> str:
     return f"{name}.{key}" if name else key
 
 
-def _text(value: object) -> str:
-    if isinstance(value, str) and not _LITERAL.fullmatch(value):
-        return value
-    if isinstance(value, yaml.CollectionNode):
-        return "[]" if isinstance(value, yaml.SequenceNode) else "{}"
-    return (
-        json.dumps(value)
-        if isinstance(value, str | int | float | list | dict | None)
-        else str(value)
-    )
+def _text(value: object, *, quoting: bool = True) -> str:
+    match value:
+        case yaml.ScalarNode(value=text):
+            return str(text)
+        case yaml.Node():
+            raise ValueError("a key that is no scalar")
+        case str() if not (quoting and _LITERAL.fullmatch(value)):
+            # JSON can spell half of a surrogate pair, which no page could carry.
+            return value.encode(errors="replace").decode()
+        case str() | int() | float() | None:
+            return json.dumps(value)
+    return str(value)

@@ -40,7 +40,10 @@ class Side:
 
     text: str
     body: str
-    values: dict[str, str] | None
+    data: str = ""
+    """Its front matter, or all of a data file."""
+    syntax: str | None = ""
+    """None if it can have no fields."""
     title: str | None = None
 
 
@@ -77,11 +80,15 @@ class FileChange:
         old, new = self._side(self.before), self._side(self.after)
         return (old, new) if old and new else None
 
-    @property
+    @cached_property
     def fields(self) -> list[Field] | None:
-        if not self.sides or self.sides[0].values is None or self.sides[1].values is None:
+        if not self.sides:
             return None
-        return diff_values(self.sides[0].values, self.sides[1].values)
+        old, new = (
+            None if side.syntax is None else values_of(side.data, side.syntax)
+            for side in self.sides
+        )
+        return None if old is None or new is None else list(diff_values(old, new))
 
     def detail(self) -> Detail:
         if not self.readable:
@@ -93,16 +100,17 @@ class FileChange:
                 note=f"{'Too large to compare' if self.is_large else 'Not text'}: {self._sizes()}."
             )
         fields, (old, new) = self.fields or [], self.sides
+        if len(fields) > _MAX_FIELDS or Detail(fields).size > MAX_SHOWN_CHARS:
+            fields = []
         # Front matter that is shown as fields need not be shown again as text.
         texts = (old.body, new.body) if fields else (old.text, new.text)
         old_lines, new_lines = (text.splitlines(keepends=True) for text in texts)
         if max(len(old_lines), len(new_lines)) > MAX_LINES:
             return Detail(note=f"Too large to compare: {self._sizes()}.")
         pieces = diff_lines(old_lines, new_lines)
-        for detail in (Detail(fields, pieces), Detail(fields, note=_counts(old_lines, new_lines))):
-            if len(fields) <= _MAX_FIELDS and detail.size <= MAX_SHOWN_CHARS:
-                return detail if fields or pieces else Detail(note=self._why_nothing())
-        return Detail(note=_counts(old_lines, new_lines))
+        if Detail(fields, pieces).size > MAX_SHOWN_CHARS:
+            return Detail(fields, note=_counts(old_lines, new_lines))
+        return Detail(fields, pieces, None if fields or pieces else self._why_nothing())
 
     def _why_nothing(self) -> str:
         return (
@@ -117,7 +125,7 @@ class FileChange:
 
     def _side(self, file: File | None) -> Side | None:
         if file is None:
-            return Side("", "", {})
+            return Side("", "")
         with self.objects.open_blob(file.blob) as blob:
             content = blob.read()
         if b"\0" in content:
@@ -126,15 +134,13 @@ class FileChange:
             text = re.sub(r"\r\n?", "\n", content.decode("utf-8-sig"))
             if self.kind == "page":
                 page = pages.parse_page(content)
-                return Side(
-                    text, page.body.lstrip("\n"), values_of(page.source, page.syntax), page.title
-                )
+                return Side(text, page.body.lstrip("\n"), page.source, page.syntax, page.title)
         except pages.FrontMatterError:
-            return Side(text, text, None)
+            return Side(text, text, syntax=None)
         except UnicodeDecodeError:
             return None
         syntax = SYNTAXES.get(self.path.rpartition(".")[2].lower())
-        return Side(text, text, values_of(text, syntax) if syntax else None)
+        return Side(text, text, text, syntax)
 
 
 def _counts(old: list[str], new: list[str]) -> str:

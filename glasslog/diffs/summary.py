@@ -12,11 +12,15 @@ from glasslog.public_text import GAP, printable, public_text
 
 NOTHING = "No published file changed"
 _MOST_NAMED = 3
+# A timeline needs thirty summaries at once, and YAML and TOML are slow to read.
+_MOST_PARSED_CHARS = 16_000
 _MAX_NAME_CHARS = 60
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-_BLOCK_TAG = re.compile(r"</?(?:p|h[1-6]|li|div|section|tr|pre|title|script|style)\b[^<>]*>", re.I)
+_BLOCK_TAG = re.compile(r"</?(?:p|h[1-6]|li|div|section|tr|pre|title)\b[^<>]*>", re.I)
 _TAG = re.compile(r"<[^<>]*>")
-_HEADING = re.compile(r"\A\s*# +([^\n]+)|<(?:title|h1)\b[^<>]*>([^<]+)", re.IGNORECASE)
+_CODE = re.compile(r"<(script|style)\b.*?(</\1>|\Z)", re.IGNORECASE | re.DOTALL)
+_HEADING = re.compile(r"\A\s*# +([^\n]+)")
+_HTML_TITLE = re.compile(r"<(?:title|h1)\b[^<>]*>([^<]+)", re.IGNORECASE)
 
 
 def summarise(changes: Sequence[FileChange]) -> str:
@@ -49,16 +53,21 @@ def _describe(change: FileChange) -> str:
         )
         return f"{verb} the {change.kind} {name}"
     old, new = change.sides
-    if change.kind == "page" and (edits := _paragraph_edits(change.path, old, new)):
-        return f"{_listed(edits)} {_preposition(edits[-1])} {name}"
-    if change.kind == "page" and (was := _name(change, old)) != name:
-        return f"retitled {was} as {name}"
-    if fields := change.fields:
+    if change.kind == "page":
+        edits = _paragraph_edits(change.path, old, new)
+        if (was := _name(change, old)) != name:
+            # A title that is a heading is a paragraph too.
+            is_all = not edits or (edits == ["reworded one paragraph"] and not new.title)
+            return f"retitled {was} as {name}" + ("" if is_all else f" and {_listed(edits)}")
+        if edits:
+            return f"{_listed(edits)} {_preposition(edits[-1])} {name}"
+    fields = change.fields if max(len(old.data), len(new.data)) <= _MOST_PARSED_CHARS else None
+    if fields:
         what = _short(fields[0].name) if len(fields) == 1 else ""
         return f"changed {what or _counted(len(fields), 'value')} in {name}"
-    if change.kind == "page":
+    if change.kind == "page" and fields is not None:
         return f"changed the markup of {name}"
-    return f"changed the file {name}" if fields is None else f"reformatted {name}"
+    return f"changed the {change.kind} {name}" if fields is None else f"reformatted {name}"
 
 
 def _paragraph_edits(path: str, old: Side, new: Side) -> list[str]:
@@ -77,7 +86,7 @@ def _paragraph_edits(path: str, old: Side, new: Side) -> list[str]:
 
 def _paragraphs(path: str, body: str) -> list[str]:
     if pages.is_html(path):
-        body = _TAG.sub("", _BLOCK_TAG.sub("\0", body))
+        body = _TAG.sub("", _BLOCK_TAG.sub("\0", _CODE.sub("", body)))
     parts = re.split("\0" if pages.is_html(path) else r"\n[ \t]*\n", body, maxsplit=MAX_LINES)
     return [" ".join(words) for part in parts if (words := part.split())]
 
@@ -85,8 +94,8 @@ def _paragraphs(path: str, body: str) -> list[str]:
 def _name(change: FileChange, side: Side | None = None) -> str:
     if change.kind == "page" and change.sides:
         side = side or change.sides[change.after is not None]
-        heading = _HEADING.search(side.body)
-        title = side.title or (heading and (heading[1] or html.unescape(heading[2])))
+        heading = (_HTML_TITLE if pages.is_html(change.path) else _HEADING).search(side.body)
+        title = side.title or (heading and html.unescape(heading[1]))
         if title := public_text(" ".join((title or "").split())):
             return f"'{_short(title)}'"
     return _short(change.path.rpartition("/")[2])

@@ -148,8 +148,8 @@ def test_older_changes_stay_when_a_new_one_arrives(live, repo, visit):
     live.push({"blog/a": "x"}, "blog: 34")
     page = opened(visit(), f"{live.url}/_history")
     expect(page.locator(".subject")).to_have_count(30)
-    page.get_by_role("button", name="Show older changes").click()
-    expect(page.locator(".subject")).to_have_count(35)
+    page.get_by_role("button", name="Show older changes").press("Enter")
+    expect(page.get_by_role("link", name="4", exact=True)).to_be_focused()
     live.push({"blog/a": "y"}, "blog: 35")
     expect(page.locator(".subject")).to_have_text([f"{n}" for n in range(35, -1, -1)])
 
@@ -172,7 +172,7 @@ def test_every_page_fits_keeps_still_if_asked_and_passes_axe(live, repo, visit):
         ):
             page.goto(live.url + path)
             if path == "/_history":
-                expect(page.locator("glasslog-follow pre")).to_be_visible()
+                expect(page.locator("glasslog-follow pre")).to_be_attached()
                 page.locator("summary").first.click()
                 expect(page.locator(".lamp")).to_have_css("animation-name", "none")
             page.evaluate(AXE.read_text())

@@ -162,3 +162,22 @@ def test_a_poll_sends_its_etag(live, visit):
         for _ in range(3):
             page.wait_for_event("requestfinished", lambda request: "/_activity" in request.url)
     assert 304 in statuses
+
+
+def test_a_page_of_the_site_that_was_loaded_unseen_catches_up_past_a_file_that_is_too_large(
+    live, visit
+):
+    marks = "".join(
+        f'<p data-glasslog-path="content/{name}">Old</p>' for name in ("a.txt", "b.html")
+    )
+    html = f'<script src="/_embed.js"></script><glasslog-follow path="/about"></glasslog-follow>{marks}'
+    live.push({"content/index.html": html, "content/about.md": ""})
+    page = visit()
+    page.add_init_script(f"({HIDE})(true)")
+    with page.expect_response("**/_changes"):
+        page.goto(live.url)
+    live.push({"content/a.txt": "x" * 2**21, "content/b.html": "<input value=New>"})
+    live.report(step())
+    page.evaluate(HIDE, False)
+    expect(page.locator("p input")).to_have_value("New")
+    expect(page.locator("glasslog-follow")).to_have_attribute("state", "here")

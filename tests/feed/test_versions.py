@@ -37,6 +37,12 @@ def started(site):
         ),
         ({"about.md": ABOUT + "\nFour."}, "Added one paragraph to 'About'"),
         ({"about.md": ABOUT.replace("About", "Us")}, "Retitled 'About' as 'Us'"),
+        (
+            {"about.md": ABOUT.replace("About", "Us") + "\nFour."},
+            "Retitled 'About' as 'Us' and added one paragraph",
+        ),
+        ({"index.html": f"{HOME}<script>go()</script>"}, "Changed the markup of 'Home & garden'"),
+        ({"code.md": "```\n<title>Example</title>\n```"}, "Added the page code.md"),
         ({"about.md": ABOUT.replace("9", "12")}, "Changed price in 'About'"),
         (
             {"index.html": HOME.replace("<p>Two.</p>", "")},

@@ -63,12 +63,14 @@ def test_the_pieces_give_back_both_texts(old, new):
         ("json", '{"a": 1}', '{"a": "1"}', [("a", "1", '"1"')]),
         ("json", '{"a.b": 1}', '{"a": {"b": 1}}', [("a.b", None, "1"), ('"a.b"', "1", None)]),
         ("json", "{}", '{"a": "\\ud800", "b": {}}', [("a", None, "?"), ("b", None, "{}")]),
-        ("yaml", "a: [x]\nb: no", "a: []\nb: no # why", [("a", None, "[]"), ("a[0]", "x", None)]),
+        ("yaml", "a: [x]\nb: no", "a: []\nb: no # why", [("a[0]", "x", None)]),
+        ("json", '[{"a": 1}, 2, 3]', '[0, {"a": 1}, 3]', [("[0]", None, "0"), ("[1]", "2", None)]),
+        ("json", "", "[1]", [("[0]", None, "1")]),
         ("toml", "[a]\nb = 2026-01-01", "a.b = 2026-01-02", [("a.b", "2026-01-01", "2026-01-02")]),
     ],
 )
 def test_fields_are_compared(syntax, old, new, fields):
-    assert diff_values(values_of(old, syntax), values_of(new, syntax)) == fields
+    assert list(diff_values(values_of(old, syntax), values_of(new, syntax))) == fields
 
 
 @pytest.mark.parametrize(
@@ -79,13 +81,15 @@ def test_fields_are_compared(syntax, old, new, fields):
         ("toml", "a = " + "[" * 100_000),
         ("yaml", "[" * 100_000),
         ("yaml", "a: &a [*a]"),
+        ("yaml", f"&a\n? {'k' * 200_000}\n: *a"),
+        ("toml", 'a."b c".' * 30_000 + "a = 1"),
         ("yaml", "a: 1\n---\nb: 2"),
         (
             "yaml",
             "n0: &n0 x\n" + "".join(f"n{n + 1}: &n{n + 1} [*n{n}, *n{n}]\n" for n in range(60)),
         ),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_broken_or_boundless_document_has_no_fields(syntax, source):
     assert values_of(source, syntax) is None

@@ -54,6 +54,6 @@ def test_after_a_failure_the_derived_one_stays_and_the_model_is_left_alone_for_a
     summarise(site)
     assert (summary(site), len(model.calls)) == (("Added the page 'About'", "diff"), 1)
     model.replace("POST", COMPLETIONS, json={"choices": [{"message": {"content": "Added it"}}]})
-    site.redis.delete(*site.redis.keys("*:summarising"))
+    site.redis.delete(*site.redis.keys("*:summar*"))
     summarise(site)
     assert summary(site) == ("Added it", "model")

@@ -14,7 +14,8 @@ from glasslog.reader import Reader
 from glasslog.versions import Edition
 from glasslog_narrator.model import ask
 
-RETRY_SECONDS = 300
+RETRY_SECONDS = 60
+_RETRY_VERSION_SECONDS = 900
 _NEWEST_VERSIONS = 10
 _MOST_FILES = 10
 _CHARS_PER_FILE = 1500
@@ -47,6 +48,9 @@ class Summariser:
         for number in range(newest, max(newest - _NEWEST_VERSIONS, 0), -1):
             edition = Edition(view, number)
             if edition.written_summary() or edition.derived_summary() == NOTHING:
+                continue
+            # So that one which the model refuses does not stand in the way of the rest.
+            if not Flag(self._redis, name, f"summary:{number}", _RETRY_VERSION_SECONDS).set():
                 continue
             answer = ask(self._model, _INSTRUCTION, _material(edition), name)
             if not (text := public_text(answer, view.site.hosts)):

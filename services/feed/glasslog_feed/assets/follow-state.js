@@ -2,6 +2,15 @@
 
 const THINKING_AFTER_SECONDS = 25;
 
+/** @param {Agent} agent */
+const lastAt = (agent) => agent.steps.at(-1)?.ts ?? 0;
+
+/** @param {Agent[]} agents */
+const newestFirst = (agents) => [...agents].sort((one, other) => lastAt(other) - lastAt(one));
+
+/** @param {Agent[]} agents */
+export const actedLast = (agents) => newestFirst(agents).at(0);
+
 /**
  * What follow mode shows, from steps alone.
  * @param {Agent[]} agents
@@ -10,11 +19,7 @@ const THINKING_AFTER_SECONDS = 25;
  * @returns {{state: "idle" | "thinking" | "here" | "elsewhere", agent?: Agent}}
  */
 export function followState(agents, now, isHere) {
-  /** @param {Agent} agent */
-  const lastAt = (agent) => agent.steps.at(-1)?.ts ?? 0;
-  const running = agents
-    .filter(({ running }) => running)
-    .sort((one, other) => lastAt(other) - lastAt(one));
+  const running = newestFirst(agents.filter(({ running }) => running));
   const busy = running.filter((agent) => now - lastAt(agent) <= THINKING_AFTER_SECONDS);
   const here = busy.find(({ steps }) => isHere(steps.at(-1)?.path ?? ""));
   if (here) return { state: "here", agent: here };

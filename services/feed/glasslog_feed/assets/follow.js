@@ -1,6 +1,6 @@
 import { Component } from "./component.js";
 import { h } from "./dom.js";
-import { followState } from "./follow-state.js";
+import { actedLast, followState } from "./follow-state.js";
 import { activity, changes } from "./poller.js";
 import { outline, sectionsOf } from "./sections.js";
 import { encodePath, get, getJson, now, url } from "./server.js";
@@ -27,16 +27,11 @@ export class Follow extends Component {
 
   /** @param {AbortSignal} until */
   start(until) {
-    this.#ownPath = this.getAttribute("path");
-    if (!this.#ownPath && !this.hasAttribute("away")) {
-      getJson("/_history/timeline.json", { path: location.pathname, cursor: "0.0" }).then(
-        ({ path }) => {
-          this.#ownPath = path;
-        },
-        () => {},
-      );
-    }
-    changes.listen(() => this.#render(), until);
+    this.#ownPath = null;
+    changes.listen(() => {
+      this.#findOwnPath();
+      this.#render();
+    }, until);
     until.addEventListener("abort", () => this.#stop());
     this.#follow();
   }
@@ -44,6 +39,13 @@ export class Follow extends Component {
   tick() {
     super.tick();
     this.#render();
+  }
+
+  /** The cursor is past the end, so the answer has the file's path and no entries. */
+  async #findOwnPath() {
+    if (this.#ownPath || this.hasAttribute("away")) return;
+    const query = { path: this.getAttribute("path") ?? location.pathname, cursor: "0.0" };
+    this.#ownPath = (await getJson("/_history/timeline.json", query).catch(() => ({}))).path;
   }
 
   #follow() {
@@ -89,7 +91,7 @@ export class Follow extends Component {
       const button = h("button", { "data-key": "toggle" }, isPaused ? "Follow" : "Pause");
       button.addEventListener("click", () => this.#toggle());
       const lamp = h("span", { class: `lamp ${state}` });
-      const captioned = agent ?? agents.find(({ thought_from }) => thought_from === "daydream");
+      const captioned = agent ?? actedLast(agents);
       const panel = h(
         "section",
         { class: "panel", "aria-label": "Agents" },
@@ -101,7 +103,7 @@ export class Follow extends Component {
             h("q", {}, captioned.thought),
             h("small", {}, CAPTIONS[captioned.thought_from ?? ""]),
           ),
-        agent && steps(agent),
+        captioned && steps(captioned),
         step?.about === "draft" &&
           h("p", { class: "preview" }, h("small", {}, "draft, not yet committed")),
         preview && agent && previewCard(preview, agent),

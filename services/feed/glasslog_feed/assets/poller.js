@@ -37,7 +37,12 @@ class Source {
   async poll() {
     clearTimeout(this.#timer);
     this.#timer = 0;
-    if (this.#busy || document.hidden || !this.#listeners.size) return;
+    if (!document.hidden && this.#listeners.size) await this.ask();
+  }
+
+  async ask() {
+    if (this.#busy) return;
+    clearTimeout(this.#timer);
     this.#busy = true;
     try {
       this.latest = await getJson(this.#path);

@@ -36,22 +36,31 @@ export function outline(path) {
 
 export function swapChangedSections() {
   document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
-  let swappedAt = 0;
+  /** @type {number | undefined} */
+  let swappedAt;
   let queue = Promise.resolve();
 
   async function catchUp() {
-    const version = changes.latest?.version ?? 0;
-    swappedAt ||= version;
-    if (version <= swappedAt) return;
+    const version = changes.latest?.version;
+    swappedAt ??= version;
+    if (version === undefined || swappedAt === undefined || version <= swappedAt) return;
     /** @type {{files: {path: string, operation: string}[]}} */
     const { files } = await getJson(`/_versions/${version}/files`, { since: String(swappedAt) });
-    for (const { path, operation } of files) if (operation !== "removed") await swap(path, version);
+    for (const { path, operation } of files) {
+      if (operation === "removed") continue;
+      await swap(path, version).catch((error) => {
+        // A file that cannot be a section must not hold up the others.
+        if (error.cause !== 404) throw error;
+      });
+    }
     swappedAt = version;
   }
 
   // A page without marked sections causes no request. They may be added later, as by a framework.
   const look = () => {
     if (!document.querySelector(MARKED)) return setTimeout(look, 1000);
+    // Even a hidden tab must learn which version it was loaded in.
+    if (document.hidden) changes.ask();
     changes.listen(() => {
       // One at a time. After a failure, the next poll tries again.
       queue = queue.then(catchUp).catch(() => {});

@@ -10,7 +10,8 @@
  * @typedef {Status & {name: string, steps: Step[], thought: string | null,
  *   thought_from: string | null, url: string | null}} Agent
  * @typedef {{version: number, agents: Agent[]}} Activity
- * @typedef {{key: string, kind: string, version: number, ts: number, text: string, change?: Change,
+ * @typedef {{key: string, kind: string, version: number, position: number, ts: number,
+ *   text: string, change?: Change,
  *   who?: string, colour?: string, trust?: string, evidence?: string | null, summary?: string,
  *   summary_from?: string, summary_of?: string}} Entry
  * @typedef {{version: number, path: string | null, entries: Entry[], actors: string[],
@@ -42,7 +43,7 @@ export function url(path, query = {}) {
 export async function get(address, headers = {}) {
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   const answer = await fetch(address, { credentials: "omit", headers, signal });
-  if (!answer.ok) throw new Error(`${address} answers ${answer.status}`);
+  if (!answer.ok) throw new Error(`${address} answers ${answer.status}`, { cause: answer.status });
   const offset = Date.parse(answer.headers.get("Date") ?? "") + 500 - Date.now();
   // The header is only exact to a second, which must not make a countdown jitter.
   if (Math.abs(offset - clockOffset) > 1500) clockOffset = offset;

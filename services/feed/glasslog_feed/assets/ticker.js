@@ -14,7 +14,11 @@ export class Ticker extends Component {
   #render() {
     const change = changes.latest?.changes.find(({ actor }) => actor);
     const isWorking = !changes.failures && changes.latest?.agent?.running;
-    if (!change) return;
+    if (!change) {
+      const text = changes.failures ? "Cannot reach the server." : "No change to show yet.";
+      this.draw(text, () => [h("p", { class: "ticker" }, text)]);
+      return;
+    }
     this.draw([change, isWorking], () => [
       h(
         "a",

@@ -69,7 +69,7 @@ export class Timeline extends Component {
       this.#shownTurn = turn;
     }
     // What the server drew is better than an error.
-    if (this.#shown || !this.firstElementChild) this.#render();
+    if (this.#shown || !this.firstElementChild) await this.#render();
     return Boolean(page);
   }
 
@@ -77,7 +77,7 @@ export class Timeline extends Component {
     const shown = this.#shown;
     const isCut = this.#failed || changes.failures > 0;
     const today = new Date(now() * 1000).getDate();
-    this.draw([shown, isCut, today], () => {
+    return this.draw([shown, isCut, today], () => {
       const notice = isCut
         ? [h("p", { class: "empty", role: "status" }, "Cannot reach the server. Trying again.")]
         : [];
@@ -86,7 +86,11 @@ export class Timeline extends Component {
       const nothing = h(
         "p",
         { class: "empty" },
-        isFiltered ? "No change matches." : "Nothing is published yet.",
+        shown.next
+          ? "None of the newest changes matches."
+          : isFiltered
+            ? "No change matches."
+            : "Nothing is published yet.",
       );
       return [
         ...(this.hasFilters ? [this.#filters(shown)] : []),
@@ -122,7 +126,17 @@ export class Timeline extends Component {
   /** @param {string} cursor */
   #olderButton(cursor) {
     const button = h("button", { "data-key": "older" }, "Show older changes");
-    button.addEventListener("click", () => this.#load(cursor, true));
+    button.addEventListener("click", async () => {
+      const rows = () => this.shadowRoot?.querySelectorAll(".rail > li") ?? [];
+      const count = rows().length;
+      await this.#load(cursor, true);
+      // After the last page there is no button to keep the focus.
+      if (this.#shown?.next) return;
+      const row = rows()[Math.min(count, rows().length - 1)];
+      /** @type {HTMLElement | null} */ (row?.querySelector("[data-key]"))?.focus({
+        preventScroll: true,
+      });
+    });
     return h("p", { class: "older" }, button);
   }
 }
@@ -148,7 +162,9 @@ function merged(shown, page, isOlder) {
   return {
     version: isOlder ? shown.version : page.version,
     path: page.path,
-    entries: entries.sort((one, other) => other.ts - one.ts),
+    entries: entries.sort(
+      (one, other) => other.version - one.version || one.position - other.position,
+    ),
     actors: [...new Set([...shown.actors, ...page.actors])],
     tags: [...new Set([...shown.tags, ...page.tags])],
     next: isOlder ? page.next : shown.next,

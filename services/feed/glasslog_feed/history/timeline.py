@@ -32,7 +32,7 @@ class Query:
     tag: str | None = None
 
     def lets_through(self, change: Json | None) -> bool:
-        return self.actor in (None, _actor_of(change)) and self.tag in (None, _tag_of(change))
+        return self.actor in (None, *_actors_of(change)) and self.tag in (None, _tag_of(change))
 
 
 def timeline(view: View, query: Query) -> Json:
@@ -48,15 +48,24 @@ def timeline(view: View, query: Query) -> Json:
             break
         changes += (change for _, change in batch)
         chosen += [(place, change) for place, change in batch if query.lets_through(change)]
-    groups = view.store.each(lambda each: list(_entries(view, query, *each)), chosen)
-    entries = (entry for group in groups for entry in group)
+    # A version's summary goes with its newest commit that has words.
+    begun = {place.version for place, _ in chosen if place.position == 0}
+    ranked = sorted(chosen, key=lambda each: (bool(_actors_of(each[1])), -each[0].position))
+    leaders = {place.version: place for place, _ in ranked if place.version in begun}.values()
+    groups = view.store.each(
+        lambda each: list(_entries(view, query, *each, each[0] in leaders)), chosen
+    )
     tags = (tag for agent in view.site.agents.values() for tag in agent.tags)
     following = next(places, None)
     return {
         "version": view.state.version,
         "path": query.path,
-        "entries": sorted(entries, key=lambda entry: -entry["ts"]),
-        "actors": _choices(*view.site.agents, *map(_actor_of, changes), query.actor),
+        "entries": [entry for group in groups for entry in group],
+        "actors": _choices(
+            *view.site.agents,
+            *(name for change in changes for name in _actors_of(change)),
+            query.actor,
+        ),
         "tags": _choices(*tags, *map(_tag_of, changes), query.tag),
         "next": following and f"{following.version}.{following.position}",
     }
@@ -85,18 +94,21 @@ def _of_path(view: View, path: str) -> Iterator[Place]:
         yield from (Place(number, position, touch.commit) for position, touch in enumerate(run))
 
 
-def _entries(view: View, query: Query, place: Place, change: Json | None) -> Iterator[Json]:
-    edition, is_first = Edition(view, place.version), place.position == 0
+def _entries(
+    view: View, query: Query, place: Place, change: Json | None, leads: bool
+) -> Iterator[Json]:
+    edition = Edition(view, place.version)
     went_live = edition.entry.ts
-    entry: Json = {"version": place.version, "ts": went_live}
-    if is_first and edition.made.rewrote:
+    entry: Json = {"version": place.version, "position": place.position, "ts": went_live}
+    if place.position == 0 and edition.made.rewrote:
         yield entry | {
             "key": f"{place.version}.rewrite",
+            "position": -1,
             "kind": "rewrite",
             "text": "History was rewritten",
         }
     entry["key"] = f"{place.version}.{place.position}"
-    summary = edition.summary(query.path) if is_first else None
+    summary = edition.summary(query.path) if leads else None
     if summary and summary.text != NOTHING:
         entry |= {"summary": summary.text, "summary_from": summary.source}
         # It must not read as the work of this one commit.
@@ -106,11 +118,18 @@ def _entries(view: View, query: Query, place: Place, change: Json | None) -> Ite
         # A commit's time is a claim, but it cannot be later than its publishing.
         yield entry | describe(change, view.site) | {"ts": min(change["ts"], went_live)}
     elif "summary" in entry:
-        yield entry | {"kind": "version", "text": "Published without a new commit"}
+        text = (
+            "From a commit that is not listed here"
+            if edition.commits
+            else "Published without a new commit"
+        )
+        yield entry | {"kind": "version", "text": text}
 
 
-def _actor_of(change: Json | None) -> str | None:
-    return change["actor"]["name"] if change and change["actor"] else None
+def _actors_of(change: Json | None) -> list[str]:
+    if not (change and (actor := change["actor"])):
+        return []
+    return [actor["name"], change["author"]] if actor["kind"] == "assisted" else [actor["name"]]
 
 
 def _tag_of(change: Json | None) -> str | None:
