@@ -11,7 +11,7 @@ run: .venv/installed
 # A program that cannot be had skips its tests, or fails them under CI=true.
 test: .venv/installed
 	@$(MAKE) --silent node_modules/installed || true
-	@scripts/install-programs git redis-server ssh gitea chromium nginx minio prometheus \
+	@scripts/install-programs git git-lfs redis-server ssh gitea chromium nginx minio prometheus \
 		helm etcd kube-apiserver kube-controller-manager || true
 	$(BIN)/pytest --numprocesses 2
 

@@ -23,7 +23,7 @@ class Changes:
         self._objects = objects
         self._state = state
         self._records = Records(objects, state.records)
-        self._web_url = site.address.web_url if state.public else None
+        self._web_url = site.web_url if state.public else None
 
     def feed(self) -> list[Json]:
         live = self._state.live

@@ -55,15 +55,17 @@ class Manifest:
             ours, theirs = self.folder(name) or nothing, other.folder(name) or nothing
             yield from ours.changed_paths(theirs, f"{prefix}{name}/")
 
-    def updated(self, changes: Mapping[str, File | None]) -> "Manifest":
+    def updated(self, changes: Mapping[str, "File | Manifest | None"]) -> "Manifest":
         """A copy with the changes applied. None removes a file or a whole folder; changes below
         a removed folder fill it anew. A folder that ends up empty disappears."""
         here: dict[str, Json | None] = {}
-        below: dict[str, dict[str, File | None]] = defaultdict(dict)
+        below: dict[str, dict[str, File | Manifest | None]] = defaultdict(dict)
         for path, file in changes.items():
             name, _, rest = path.partition("/")
             if rest:
                 below[name][rest] = file
+            elif isinstance(file, Manifest):
+                here[name] = {"tree": file.root}
             else:
                 here[name] = file._asdict() if file else None
         for name, inner in below.items():

@@ -27,6 +27,11 @@ class Delivery(Model):
     received: float = Field(default_factory=time.time)
 
 
+class Deployment(Model):
+    commit: CommitId
+    at: int
+
+
 class Actor(Model):
     kind: Literal["agent", "assisted", "system", "human"]
     name: str
@@ -65,3 +70,6 @@ class Outline(Model):
     log: list[CommitId]
     added: list[CommitId]
     root: str
+    rules: Digest | None = None
+    deployed: int | None = None
+    """When it was deployed, if the site is hosted elsewhere."""

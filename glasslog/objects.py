@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from io import BufferedIOBase, BytesIO
 from threading import Lock
 from typing import Any, BinaryIO, cast
@@ -36,6 +37,11 @@ class Objects:
     def tree(self, digest: str) -> Json:
         """A node of a map. Shared between callers, so never change it."""
         return self._unsaved.get(digest) or _read_cached(self._store, digest)[0]
+
+    def has_tree(self, digest: str | None) -> bool:
+        with suppress(StoreError):
+            return digest is None or bool(self.tree(digest))
+        return False
 
     def put_tree(self, node: Json) -> str:
         content, digest = encode(node)

@@ -5,6 +5,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from glasslog.durability import flush
+
 
 def make_private_folder(folder: Path) -> None:
     """Leaves an existing folder as it is: `data/` may be the repository's own."""
@@ -21,8 +23,4 @@ def create_secret_file(path: Path, content: bytes) -> None:
         staged.flush()
         os.fsync(staged.fileno())
         path.hardlink_to(staged.name)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    flush([path.parent])

@@ -21,6 +21,7 @@ from glasslog.globs import Globs
 from glasslog.ledger.chain import Ledger
 from glasslog.ledger.state import State
 from glasslog.manifest import Manifest
+from glasslog.models import Outline
 from glasslog.objects import Json, Objects
 from glasslog.store import open_store
 from glasslog.urls import UrlSpace
@@ -100,16 +101,21 @@ class View:
         self._feed: list[Json] | None = None
 
     @cached_property
-    def root(self) -> str:
-        return outline_of(self.state.live, self.objects).root if self.state.live else ""
+    def outline(self) -> Outline:
+        live = self.state.live
+        return outline_of(live, self.objects) if live else Outline(log=[], added=[], root="")
 
     @cached_property
     def space(self) -> UrlSpace:
-        return UrlSpace(self.manifest, self.root)
+        return UrlSpace(self.manifest, self.outline.root)
 
     @cached_property
     def _publish(self) -> Globs:
         return Globs(self.site.publish)
+
+    def url_of(self, path: str) -> str | None:
+        """For a site that is built elsewhere, only its builder knows."""
+        return None if self.site.site_url else self.space.url_of(path)
 
     def may_show(self, path: str) -> bool:
         """Of a file that has been live. Taking it out of `publish` also takes its past down."""

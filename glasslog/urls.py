@@ -71,16 +71,16 @@ class UrlSpace:
         return list(filter(None, map(self.manifest.find, self._sources(path))))
 
     def _sources(self, path: str) -> list[str]:
-        outside_root = [path] if self.root and not self._has_moved(path) else []
+        outside_root = [path] if self.root and not self.has_moved(path) else []
         return [join(self.root, path), *outside_root]
 
-    def _has_moved(self, path: str) -> bool:
+    def has_moved(self, path: str) -> bool:
         """Whether all that the manifest has at this path lies inside `root`."""
         if f"{path}/".startswith(f"{self.root}/"):
             return True
         if not (self.root.startswith(f"{path}/") and (above := self.manifest.folder(path))):
             return False
-        return all(self._has_moved(join(path, name)) for name, _ in above.entries())
+        return all(self.has_moved(join(path, name)) for name, _ in above.entries())
 
 
 def join(folder: str, name: str) -> str:

@@ -9,10 +9,11 @@ from redis import Redis
 
 from glasslog.cache.flag import Flag
 from glasslog.ledger.state import State
-from glasslog.models import Delivery
+from glasslog.models import Delivery, Deployment
 from glasslog.objects import Json
 
 MAX_WAITING_DELIVERIES = 10_000
+_MAX_WAITING_DEPLOYMENTS = 100
 _DELIVERY_SECONDS = 7 * 24 * 3600
 
 _SET_UNLESS_OLDER = """
@@ -32,6 +33,8 @@ class SiteCache:
         self._redis: Any = redis
         self._live = f"glasslog:public:{site}:live"
         self._deliveries = f"glasslog:private:{site}:deliveries"
+        self._deployments = f"glasslog:private:{site}:deployments"
+        self._standing = f"glasslog:private:{site}:standing"
         self.sync_flag = Flag(redis, site, "sync")
 
     def head(self) -> Head | None:
@@ -76,3 +79,30 @@ class SiteCache:
         for delivery in deliveries:
             pipeline.lrem(self._deliveries, 1, delivery.model_dump_json())
         return list(compress(deliveries, pipeline.execute()))
+
+    def add_deployment(self, deployment: Deployment) -> None:
+        pipeline = self._redis.pipeline()
+        pipeline.rpush(self._deployments, deployment.model_dump_json())
+        pipeline.ltrim(self._deployments, -_MAX_WAITING_DEPLOYMENTS, -1)
+        pipeline.execute()
+
+    def deployments(self) -> list[Deployment]:
+        return list(
+            map(Deployment.model_validate_json, self._redis.lrange(self._deployments, 0, -1))
+        )
+
+    def remove_deployments(self, deployments: Sequence[Deployment]) -> None:
+        for deployment in deployments:
+            self._redis.lrem(self._deployments, 1, deployment.model_dump_json())
+
+    def note(self, **facts: object) -> None:
+        """Keeps the latest of each, for those who ask how the site stands."""
+        self._redis.hset(
+            self._standing, mapping={name: json.dumps(fact) for name, fact in facts.items()}
+        )
+
+    def standing(self) -> Json:
+        return {
+            name.decode(): json.loads(fact)
+            for name, fact in self._redis.hgetall(self._standing).items()
+        }

@@ -16,6 +16,8 @@ _HOLDERS: dict[type[Section], dict[str, tuple[Role, ...]]] = {
     S3: dict.fromkeys(("access_key_id", "secret_access_key"), ("publisher", "narrator", "feed")),
     Site: {
         "token": ("publisher",),
+        "app_key": ("publisher",),
+        "deploy_token": ("webhook",),
         "ssh_key": ("publisher",),
         "known_hosts": ("publisher",),
         "webhook_secret": ("webhook",),
@@ -46,7 +48,9 @@ def _narrow(section: S, role: Role, prefix: str, problems: list[str]) -> S:
         # The publisher reads the signing key's file itself, since it may have to create it.
         elif file and name != "signing_key":
             try:
-                update |= {name: _read_secret(file), f"{name}_file": None}
+                secret = _read_secret(file)
+                # The webhook's is read at each use.
+                update |= {} if name == "webhook_secret" else {name: secret, f"{name}_file": None}
             except (OSError, ValueError) as error:
                 reason = error.strerror if isinstance(error, OSError) else "empty, or not UTF-8"
                 problems.append(f"{prefix}{name}_file: cannot use {file}: {reason}")

@@ -32,7 +32,7 @@ UNMEANT_GLOB = r"^(!?\./|\s|!\s|#)|\\[\w*]"
 def _matching(pattern: str, expected: str) -> AfterValidator:
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):
-            raise ValueError(f"{text!r} is not {expected}")
+            raise ValueError(f"{'this' if '@' in text else repr(text)} is not {expected}")
         return text
 
     return AfterValidator(check)
@@ -74,6 +74,13 @@ Folder = Annotated[
     str,
     _tidied(lambda folder: "/".join(part for part in folder.split("/") if part not in ("", "."))),
     _matching(r"(?!(.*/)?\.\.(/|$))[^\\]*", "a folder inside the repository, such as 'dist'"),
+]
+Url = Annotated[
+    str,
+    _tidied(lambda url: url.rstrip("/")),
+    _matching(
+        r"https?://[\w.:\[\]-]+(/[\w./~%-]*)?", "an address such as 'https://www.example.com'"
+    ),
 ]
 Tag = Annotated[str, _tidied(str.lower)]
 Colour = Annotated[str, _matching(r"#([0-9a-fA-F]{3}){1,2}", "a colour such as '#5aa7ff'")]
@@ -130,8 +137,12 @@ class S3(Section):
 class Site(Section):
     repo: str = Field(repr=False)
     forge: Annotated[Literal["github", "gitea", "forgejo"] | None, _tidied(str.lower)] = None
+    forge_url: Url | None = None
     token: Secret | None = None
     token_file: LocalPath | None = None
+    app_id: int | str | None = None
+    app_key: Secret | None = None
+    app_key_file: LocalPath | None = None
     ssh_key: Secret | None = None
     ssh_key_file: LocalPath | None = None
     known_hosts: Secret | None = None
@@ -139,6 +150,13 @@ class Site(Section):
     ca_file: LocalPath | None = None
     webhook_secret: Secret | None = None
     webhook_secret_file: LocalPath | None = None
+    webhook_url: Url | None = None
+    public_url: Url | None = None
+    site_url: Url | None = None
+    deploy_token: Secret | None = None
+    deploy_token_file: LocalPath | None = None
+    environment: str = "production"
+    mirror_dir: LocalPath | None = None
     branch: Branch | None = None
     hosts: list[Host] = []
     publish: list[Glob] = ["content/**", "blog/**"]
@@ -159,6 +177,50 @@ class Site(Section):
     @property
     def address(self) -> RepoAddress:
         return parse_address(self.repo)
+
+    @property
+    def web_url(self) -> str | None:
+        """The repository's page on its forge."""
+        if not self.forge_url:
+            return self.address.web_url
+        *_, owner, name = "", *re.split(r"[/:]", self.address.url.rstrip("/").removesuffix(".git"))
+        return f"{self.forge_url}/{owner}/{name}"
+
+    @property
+    def forge_kind(self) -> Literal["github", "gitea"] | None:
+        if self.address.host == "github.com" or self.forge == "github":
+            return "github"
+        return "gitea" if self.forge else None
+
+    @property
+    def password(self) -> str | None:
+        """The token, even if it was written into `repo`."""
+        user, password = self.address.login or ("", "")
+        return self.token.get_secret_value() if self.token else password or user or None
+
+    @property
+    def feed_url(self) -> str | None:
+        return self.public_url or (f"https://{self.hosts[0]}" if self.hosts else None)
+
+    def current_webhook_secret(self) -> str | None:
+        """Its file is read each time, so that a new secret needs no restart."""
+        if self.webhook_secret_file:
+            return self.webhook_secret_file.read_text(encoding="utf-8-sig").strip()
+        return self.webhook_secret.get_secret_value() if self.webhook_secret else None
+
+    @model_validator(mode="after")
+    def _settings_agree(self) -> Self:
+        if self.site_url and self.mirror_dir:
+            raise ValueError("a site with `site_url` has no files to mirror; remove one of the two")
+        if (self.deploy_token or self.deploy_token_file) and not self.site_url:
+            raise ValueError(
+                "`deploy_token` is for a site that is hosted elsewhere; set `site_url`"
+            )
+        if (self.app_key or self.app_key_file) and not (
+            self.app_id and self.forge_kind == "github"
+        ):
+            raise ValueError('`app_key` needs `app_id`, and a repository with forge = "github"')
+        return self
 
 
 class Config(Section):

@@ -1,21 +1,17 @@
 """A store in a local folder. A key's file appears only once its content is on disk."""
 
-import ctypes
-import os
 import shutil
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
+from glasslog.durability import flush
 from glasslog.store.base import R, T
 
-# Past this many files, flushing the whole file system once beats flushing each.
-_MOST_SINGLE_FLUSHES = 64
 _ABANDONED_AFTER_SECONDS = 24 * 3600
-_syncfs = getattr(ctypes.CDLL(None, use_errno=True), "syncfs", None)
 
 
 class FolderStore:
@@ -43,7 +39,7 @@ class FolderStore:
                 target.hardlink_to(staged)
             except FileExistsError:
                 return False
-        _flush([target.parent])
+        flush([target.parent])
         return True
 
     def replace(self, key: str, content: bytes) -> None:
@@ -51,7 +47,7 @@ class FolderStore:
         with self._staged(content) as staged:
             _make_folder(target.parent)
             staged.replace(target)
-        _flush([target.parent])
+        flush([target.parent])
 
     def delete(self, key: str) -> None:
         (self._root / key).unlink(missing_ok=True)
@@ -75,7 +71,7 @@ class FolderStore:
         path = self._scratch_path()
         try:
             path.write_bytes(content)
-            _flush([path])
+            flush([path])
             yield path
         finally:
             path.unlink(missing_ok=True)
@@ -104,14 +100,14 @@ class _FolderBatch:
 
     def commit(self) -> None:
         # Content first: after a crash, `put` trusts any file that has its name.
-        _flush(self._staged.values())
+        flush(self._staged.values())
         folders = {target.parent for target in self._staged}
         for folder in folders:
             _make_folder(folder)
         for target, staged in self._staged.items():
             staged.replace(target)
         self._staged.clear()
-        _flush(folders)
+        flush(folders)
 
     def discard(self) -> None:
         for staged in self._staged.values():
@@ -122,17 +118,4 @@ def _make_folder(folder: Path) -> None:
     if not folder.is_dir():
         _make_folder(folder.parent)
         folder.mkdir(exist_ok=True)
-        _flush([folder.parent])
-
-
-def _flush(paths: Collection[Path]) -> None:
-    for path in paths:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            if _syncfs and len(paths) > _MOST_SINGLE_FLUSHES:
-                if _syncfs(descriptor):
-                    raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-                return
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+        flush([folder.parent])

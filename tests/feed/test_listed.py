@@ -26,7 +26,11 @@ class Clock:
 def clock(monkeypatch):
     clock = Clock()
     stopped = Mock(time=lambda: clock.now, monotonic=lambda: clock.now, sleep=clock.sleep)
-    for module in ("glasslog.reader", "glasslog_feed.history.listed", "glasslog_publisher.sync"):
+    for module in (
+        "glasslog.reader",
+        "glasslog_feed.history.listed",
+        "glasslog_publisher.announcer",
+    ):
         monkeypatch.setattr(f"{module}.time", stopped)
     return clock
 
@@ -76,7 +80,7 @@ def test_a_busy_replica_lists_the_version_before_rather_than_wait(site, clock):
 
 def test_no_replica_serves_less_than_another_has_listed(site, clock, monkeypatch):
     # The publisher's wait is left out, as if it had died before telling Redis.
-    monkeypatch.setattr(site.publisher, "_reconcile", lambda: None)
+    monkeypatch.setattr(site.publisher.announcer, "reconcile", lambda state: None)
     feeds, chance, published, highest = [site.feed, site.another_feed()], random.Random(1), 1, 0
     for _ in range(400):
         clock.now += chance.choice([0, 0, 0, 0.1, 0.1, 0.4, 3])

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from glasslog_feed.history import timeline
-from glasslog_publisher import sync
+from glasslog_publisher import source
 
 ATOM = {"": "http://www.w3.org/2005/Atom"}
 
@@ -102,12 +102,12 @@ def test_the_path_index_is_rebuilt_if_it_is_lost_or_ahead_of_a_restored_ledger(s
 
 
 def test_an_id_links_to_the_forge_only_while_the_repository_is_public(site, monkeypatch):
-    monkeypatch.setattr(sync, "is_public", lambda site: True)
+    monkeypatch.setattr(source, "is_public", lambda site: True)
     commit = site.publish({"content/a": ""})
     site.restart(repo="https://git.example.test/acme/site")
     link = f'href="https://git.example.test/acme/site/commit/{commit}"'
     assert link in site.get("/_history").text
-    monkeypatch.setattr(sync, "is_public", lambda site: False)
+    monkeypatch.setattr(source, "is_public", lambda site: False)
     site.restart()
     site.sync()
     site.redis.flushall()
@@ -150,3 +150,16 @@ def test_an_empty_site_has_pages_with_a_strict_policy(site, route, status):
     policy = page.headers["Content-Security-Policy"]
     assert (page.status_code, page.mimetype, "<b>" in page.text) == (status, "text/html", False)
     assert (policy.startswith("default-src 'none'"), "unsafe" in policy) == (True, False)
+
+
+def test_a_new_push_comes_first_whatever_its_date_and_its_public_commit_has_the_summary(site):
+    site.publish({"content/a.md": "# A"}, "First")
+    site.repo.commit({"content/b.md": "# B"}, "Old\n\nAssisted-by: Claude", time=1_000_000_000)
+    site.publish({"private": ""}, time=1_000_000_001)
+    told = [(entry["text"], entry.get("summary")) for entry in entries(site)]
+    assert told == [
+        ("(unpublished change)", None),
+        ("Old", "Added the page 'B'"),
+        ("First", "Added the page 'A'"),
+    ]
+    assert texts(site, actor="Alice") == ["Old", "First"]

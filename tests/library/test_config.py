@@ -107,8 +107,8 @@ def test_a_misspelt_variable_is_refused(load, monkeypatch):
 def test_a_role_reads_only_its_own_secret_files(load, tmp_path):
     (tmp_path / "hook").write_bytes(b"\xef\xbb\xbfs3cret\r\n")
     config = load(MINIMAL + 'webhook_secret_file = "hook"\ntoken_file = "absent"')
-    secret = for_role(config, "webhook").sites["my-site"].webhook_secret
-    assert secret.get_secret_value() == "s3cret"
+    secret = for_role(config, "webhook").sites["my-site"].current_webhook_secret()
+    assert secret == "s3cret"
     assert for_role(config, "feed").sites["my-site"].webhook_secret is None
     with pytest.raises(ConfigError, match=r"sites\.my-site\.token_file: cannot use .*absent"):
         for_role(config, "publisher")

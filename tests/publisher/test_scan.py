@@ -5,13 +5,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from glasslog.errors import LimitError
 from glasslog.globs import Globs
 from glasslog.manifest import Manifest
 from glasslog.objects import Objects
 from glasslog.store.folder import FolderStore
 from glasslog_publisher import limits
 from glasslog_publisher.clone import TIP
+from glasslog_publisher.gate import RefusedError
+from glasslog_publisher.lfs import Lfs
 from glasslog_publisher.repository import Repository
 from glasslog_publisher.scan import Scan, scan_tip
 from tests.rigs.repos import Link, Repo
@@ -21,7 +22,7 @@ paths = st.lists(names, min_size=1, max_size=3).map("/".join)
 contents = st.sampled_from(
     [
         *(None, "one", "two", "---\ndraft: true\n---", "---\ndate: 1970-01-03\n---"),
-        *(Link("a"), Link("../p.md"), Link("b/index.md")),
+        *(Link("a"), Link("../p.md"), Link("b/index.md"), Link("b"), Link("../a"), Link(".")),
     ]
 )
 
@@ -37,8 +38,9 @@ def test_a_scan_of_the_changes_equals_a_scan_from_nothing(tmp_path_factory, comm
         for day, files in enumerate(commits):
             repo.commit(files, branch=TIP.removeprefix("refs/heads/"))
             repository, now = Repository(repo.path), day * 86_400
-            scan = scan_tip(repository, objects, publish, scan, now)
-            assert scan == scan_tip(repository, objects, publish, Scan(), now)
+            lfs = Lfs(None, repository, Manifest(objects))
+            scan = scan_tip(repository, objects, publish, scan, now, lfs)
+            assert scan == scan_tip(repository, objects, publish, Scan(), now, lfs)
             assert scan.files == len(list(Manifest(objects, scan.manifest).files()))
 
 
@@ -63,7 +65,7 @@ def test_past_the_file_limit_the_last_version_stays(site, monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILES", 3)
     site.publish({"content/a": "1", "content/b/c": "1"})
     site.publish({"content/a": "2", "content/d": "1"})
-    with pytest.raises(LimitError, match="more than 3 files"):
+    with pytest.raises(RefusedError, match="more than 3 files"):
         site.publish({"content/e": "NEVER LIVE"})
     assert site.get("/_changes").json["version"] == 2
     assert "NEVER LIVE" not in site.all_that_is_public()
@@ -85,7 +87,7 @@ def test_trees_that_spell_out_billions_of_paths_are_refused(site, monkeypatch, p
     monkeypatch.setattr(limits, "MAX_PATHS_EXAMINED", 300_000)
     site.restart(publish=publish)
     commit_billions_of_paths(site.repo, "content")
-    with pytest.raises(LimitError, match="which is the limit"):
+    with pytest.raises(RefusedError, match="which is the limit"):
         site.sync()
 
 
@@ -95,18 +97,17 @@ def test_folders_outside_the_globs_are_never_walked(site):
     assert site.live_paths() == {"content/a"}
 
 
-def test_files_past_a_limit_are_held_back_and_the_rest_publishes(site, held, monkeypatch):
+def test_files_past_a_limit_are_all_named_and_the_last_version_stays(site, monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 10)
     deepest = "content/" + "d/" * 62 + "f"
     files = {"content/fits": "x" * 10, deepest: "x"}
+    site.publish(files)
     odd = {"content/big": "x" * 11, "blog/" + "d/" * 2000 + "f": "x", "blog/" + "n" * 3000: "x"}
-    site.publish(files | odd)
+    with pytest.raises(
+        RefusedError, match=r"64 levels deep.*longer than 2048 bytes.*content/big is larger than 10"
+    ):
+        site.publish(odd | {"content/new": ""})
     assert site.live_paths() == set(files)
-    assert set(held().values()) == {
-        "It is larger than 10 bytes.",
-        "It lies more than 64 levels deep.",
-        "It has a path longer than 2048 bytes.",
-    }
 
 
 def test_a_large_file_is_streamed_in_and_out(site):

@@ -43,7 +43,7 @@ class Installation:
         return feed.create_app(self.config.model_copy(update=settings)).test_client()
 
     def sync(self, poll=True):
-        self.publisher.run(poll=poll)
+        self.publisher.run(self.publisher.source.ask_forge() if poll else None)
 
     def publish(self, files, message="Update", **options):
         commit = self.repo.commit(files, message, **options)

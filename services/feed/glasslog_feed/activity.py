@@ -72,7 +72,7 @@ class Scene:
             "steps": steps,
             "thought": thought,
             "thought_from": by,
-            "url": view.space.url_of(path) if steps and (path := steps[-1]["path"]) else None,
+            "url": view.url_of(path) if steps and (path := steps[-1]["path"]) else None,
             **agent.model_dump(include={"last_run", "next_run", "interval_ms"}),
         }
 

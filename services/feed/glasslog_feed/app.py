@@ -14,6 +14,7 @@ from glasslog.web import create_service, problem
 from glasslog_feed import activity_routes, ledger_routes, site_routes, widget_routes
 from glasslog_feed.activity import Activity
 from glasslog_feed.api import open_to_any_origin
+from glasslog_feed.compression import compressed
 from glasslog_feed.history import page_routes, version_routes
 from glasslog_feed.history.listed import Listed
 from glasslog_feed.hosts import Hosts
@@ -74,6 +75,7 @@ def create_app(config: Config) -> Flask:
 
     @app.after_request
     def add_engine_headers(response: Response) -> Response:
+        response = compressed(response)
         response.headers["X-Served-By"] = "glasslog"
         response.headers["X-Content-Type-Options"] = "nosniff"
         # Browsers may keep a copy but must ask each time, or a listed change might not show.
@@ -94,7 +96,7 @@ def create_app(config: Config) -> Flask:
 
 def _is_worth_caching(response: Response) -> bool:
     is_small = (response.content_length or 0) <= _MOST_BYTES_AT_THE_EDGE
-    return is_small and response.status_code in (200, 301, 404)
+    return is_small and response.status_code in (200, 301, 302, 308, 404)
 
 
 @ttl_cache(ttl=60)

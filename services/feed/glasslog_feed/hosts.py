@@ -12,10 +12,7 @@ class Hosts:
         self._registered = {host: n for n, site in config.sites.items() for host in site.hosts}
 
     def site_for(self, header: str) -> str | None:
-        try:
-            host = (urlsplit(f"//{header}").hostname or "").removesuffix(".")
-        except ValueError:
-            return None
+        host = host_name(header)
         if host in self._registered:
             return self._registered[host]
         if (label := host.partition(".")[0]) in self._names:
@@ -23,6 +20,13 @@ class Hosts:
         if len(self._names) == 1 and _is_loopback(host):
             return next(iter(self._names))
         return None
+
+
+def host_name(header: str) -> str:
+    try:
+        return (urlsplit(f"//{header}").hostname or "").removesuffix(".")
+    except ValueError:
+        return ""
 
 
 def _is_loopback(host: str) -> bool:

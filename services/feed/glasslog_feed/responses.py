@@ -61,7 +61,13 @@ def _marked_response(objects: Objects, file: File, offset: int) -> Response:
     response.call_on_close(content.close)
     response.content_length = file.size + len(MARKER)
     response.set_etag(f"{file.blob}-marked")
-    response.make_conditional(request)
+    try:
+        response.make_conditional(
+            request, accept_ranges=True, complete_length=response.content_length
+        )
+    except Exception:
+        content.close()
+        raise
     return response
 
 

@@ -2,19 +2,32 @@
 
 from math import ceil
 from pathlib import PurePosixPath
-from urllib.parse import quote
+from urllib.parse import quote, unquote, urlsplit
 
 from flask import Blueprint, Response, g, request
 from werkzeug.exceptions import NotFound
 
 from glasslog import pages
+from glasslog.hosting import ENGINE_NAMES
+from glasslog.hosting.headers import headers_for
+from glasslog.hosting.redirects import REDIRECTING
 from glasslog.reader import View
 from glasslog.urls import Found, UrlSpace, join
 from glasslog_feed import listing, markdown
+from glasslog_feed.hosting import hosting_of
+from glasslog_feed.hosts import host_name
 from glasslog_feed.media_types import inert_media_type, media_type
 from glasslog_feed.responses import file_response, html_response, page_response, raw_response
 
 routes = Blueprint("site", __name__)
+
+
+@routes.before_request
+def leave_files_to_their_host() -> Response | None:
+    view: View = g.view
+    if not view.site.site_url:
+        return None
+    return _redirect("/_history", 302) if request.path == "/" else _plain_not_found(view)
 
 
 @routes.get("/_raw/<anything:path>")
@@ -29,22 +42,60 @@ def raw(path: str) -> Response:
 @routes.get("/<anything:path>")
 def serve(path: str) -> Response:
     view: View = g.view
-    space = view.space
-    bare = path.removesuffix("/")
+    # Not even a catch-all rule may answer in Glasslog's name.
+    if path.partition("/")[0] in ENGINE_NAMES:
+        return _plain_not_found(view)
+    hosting, host = (
+        hosting_of(view.objects, view.outline.rules),
+        host_name(request.headers.get("Host", "")),
+    )
+    shadowed = view.space.resolve(path.removesuffix("/")) is not None
+    match hosting.redirect(host, f"/{path}", request.args, shadowed=shadowed):
+        case (rule, target) if rule.status in REDIRECTING:
+            response = _redirect(target, rule.status, with_query=not rule.query)
+        case (rule, target):
+            response = _rewritten(
+                view, unquote(urlsplit(target).path).strip("/"), rule.status, path
+            )
+        case _:
+            response = _by_path(view, path)
+    for name, values in headers_for(hosting.headers, host, f"/{path}").items():
+        # Cookies cannot be joined, and a later type overrules an earlier one.
+        joined = (
+            values
+            if name == "set-cookie"
+            else values[-1:]
+            if name == "content-type"
+            else [", ".join(values)]
+        )
+        response.headers.setlist(name, joined)
+    return response
+
+
+def _by_path(view: View, path: str) -> Response:
+    space, bare = view.space, path.removesuffix("/")
     if not path or path.endswith("/"):
         if space.is_folder(bare):
             index = space.index(bare)
             return _page(view, index, bare) if index else _listing(view, space, bare)
         if space.page(bare):
-            return _redirect(f"/{bare}")
+            return _redirect(quote(f"/{bare}"))
     elif found := space.file(path):
         return _file(view, found)
     elif found := space.page(path):
         return _page(view, found, path)
     elif space.is_folder(path):
         # Relative links in a folder's page work only from below its slash.
-        return _redirect(f"/{path}/")
-    return _not_found(view)
+        return _redirect(quote(f"/{path}/"))
+    return _not_found(view, bare)
+
+
+def _rewritten(view: View, target: str, status: int, asked: str) -> Response:
+    if (found := view.space.resolve(target)) is None:
+        return _not_found(view, asked, 404 if status == 200 else status)
+    if status != 200:
+        return _error_page(view, found, status)
+    return _file(view, found) if found.path == target else _page(view, found, target)
 
 
 def _file(view: View, found: Found) -> Response:
@@ -68,7 +119,7 @@ def _listing(view: View, space: UrlSpace, folder: str) -> Response:
     page = request.args.get("page", 1, type=int)
     last_page = max(1, ceil(listing.count_items(space, folder) / listing.PAGE_LENGTH))
     if not 1 <= page <= last_page:
-        return _not_found(view)
+        return _not_found(view, folder)
     found = space.file(join(folder, listing.INTRODUCTION))
     article = markdown.render(view.objects, found.file) if found else None
     return page_response(
@@ -83,13 +134,34 @@ def _listing(view: View, space: UrlSpace, folder: str) -> Response:
     )
 
 
-def _not_found(view: View) -> Response:
-    return page_response("not_found.html", 404, title="Page not found", trail=[(view.name, "/")])
+def _not_found(view: View, path: str, status: int = 404) -> Response:
+    """The nearest 404 page. From the top down, since an address can be far deeper than the site."""
+    nearest, folder = view.space.page("404"), ""
+    for name in path.split("/"):
+        if not view.space.is_folder(folder := join(folder, name)):
+            break
+        nearest = view.space.page(join(folder, "404")) or nearest
+    return _error_page(view, nearest, status) if nearest else _plain_not_found(view, status)
 
 
-def _redirect(path: str) -> Response:
-    query = quote(request.query_string, safe="%&=+/?:@,;")
-    return Response(status=301, headers={"Location": quote(path) + (f"?{query}" if query else "")})
+def _error_page(view: View, found: Found, status: int) -> Response:
+    # An error is no answer to a question about a range or an earlier copy.
+    for name in ("HTTP_RANGE", "HTTP_IF_NONE_MATCH", "HTTP_IF_MATCH"):
+        request.environ.pop(name, None)
+    response = _page(view, found, found.path)
+    response.status_code = status
+    return response
+
+
+def _plain_not_found(view: View, status: int = 404) -> Response:
+    return page_response("not_found.html", status, title="Page not found", trail=[(view.name, "/")])
+
+
+def _redirect(location: str, status: int = 301, *, with_query: bool = True) -> Response:
+    address, mark, fragment = location.partition("#")
+    if with_query and request.query_string and "?" not in address:
+        address += "?" + quote(request.query_string, safe="%&=+/?:@,;")
+    return Response(status=status, headers={"Location": address + mark + fragment})
 
 
 def _trail(view: View, path: str) -> list[tuple[str, str]]:

@@ -46,7 +46,8 @@ def asset(name: str = "embed.js") -> Response:
 @routes.get("/_history/section/<anything:path>")
 def section(path: str) -> Response:
     view: View = g.view
-    if (file := view.manifest.file(path)) is None or file.size > markdown.MAX_RENDERED_BYTES:
+    file = None if view.site.site_url else view.manifest.file(path)
+    if file is None or file.size > markdown.MAX_RENDERED_BYTES:
         raise NotFound("No file that can be a section is live at this path.")
     if pages.is_markdown(path) and (article := markdown.render(view.objects, file)):
         html = str(article.html)

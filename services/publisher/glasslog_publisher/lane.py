@@ -2,7 +2,10 @@
 
 import time
 from collections.abc import Callable
-from threading import Event, Thread
+from contextlib import suppress
+from contextvars import copy_context
+from queue import Empty, SimpleQueue
+from threading import Thread
 
 import structlog
 
@@ -24,7 +27,8 @@ class Lane(Thread):
         self._poll_seconds = poll_seconds
         self._open_sync = open_sync
         self._sync: SiteSync | None = None
-        self._woken = Event()
+        self._news: SimpleQueue[bool | None] = SimpleQueue()
+        """None for a job, and whether the repository is public for the forge's answer."""
         self._retired = False
         self._last_error: str | None = None
         self._last_good = time.monotonic()
@@ -36,35 +40,61 @@ class Lane(Thread):
         return self._sync is not None and self._sync.has_read_ledger
 
     def wake(self) -> None:
-        self._woken.set()
+        self._news.put(None)
 
     def retire(self) -> None:
         self._retired = True
-        self._woken.set()
+        self.wake()
 
     def run(self) -> None:
         structlog.contextvars.bind_contextvars(site=self.name)
-        next_poll = time.monotonic()
+        next_poll: float | None = time.monotonic()
         retry_seconds: float = _FIRST_RETRY_SECONDS
-        while not self._retired:
-            woken = self._woken.is_set()
-            self._woken.clear()
-            poll = time.monotonic() >= next_poll
-            succeeded = self._attempt(poll=poll, woken=woken)
-            if poll:
+        while (news := self._await_news(until=next_poll)) is not None:
+            public = next((each for each in news if each is not None), None)
+            succeeded = self._attempt(ask=not news, public=public, woken=None in news)
+            if succeeded and not news:
+                # Until the forge has answered.
+                next_poll = None
+            elif public is not None or not news:
                 next_poll = time.monotonic() + self._poll_seconds
-            if succeeded:
+            if succeeded and news:
                 retry_seconds = _FIRST_RETRY_SECONDS
-            else:
+            elif not succeeded and next_poll is not None:
                 # No forge delivers twice, so a passing fault must not cost a whole interval.
                 next_poll = min(next_poll, time.monotonic() + retry_seconds)
                 retry_seconds = min(retry_seconds * 2, self._poll_seconds)
-            self._woken.wait(next_poll - time.monotonic())
 
-    def _attempt(self, *, poll: bool, woken: bool) -> bool:
+    def _await_news(self, until: float | None) -> list[bool | None] | None:
+        """Empty if it is time to poll, and None once retired."""
+        news = []
+        with suppress(Empty):
+            if until is None or until > time.monotonic():
+                news.append(self._news.get(timeout=until and max(until - time.monotonic(), 0)))
+            while news:
+                news.append(self._news.get_nowait())
+        return None if self._retired else news
+
+    def _ask(self, sync: SiteSync) -> None:
+        """A poll waits for the forge's API, since privacy depends on it. A delivery does not."""
+        public = False
         try:
-            self._sync = self._sync or self._open_sync()
-            self._sync.run(poll=poll)
+            public = sync.source.ask_forge()
+        except OSError as error:
+            log.warning("cannot note where the repository is", error=str(error))
+        finally:
+            self._news.put(public)
+
+    def _attempt(self, *, ask: bool, public: bool | None, woken: bool) -> bool:
+        try:
+            if not self._sync:
+                self._sync = self._open_sync()
+                if statuses := self._sync.announcer.statuses:
+                    statuses.start()
+            if ask:
+                Thread(target=copy_context().run, args=(self._ask, self._sync), daemon=True).start()
+                return True
+            self._sync.run(public)
         except Exception as error:
             # A lasting fault is logged once, and again for each push that it stops.
             if not self._retired and (woken or str(error) != self._last_error):

@@ -26,8 +26,7 @@ class Policy:
             salt = store.get("salt") or b""
         self._salt = salt
         self._disclose = site.disclose
-        self.publish = Globs(site.publish)
-        source = [site.address.web_url or site.address.url, site.branch]
+        source = [site.address.web_url or site.address.url, site.branch, bool(site.site_url)]
         self.id = self._id([RULES_VERSION, site.publish, site.root, site.disclose, *source])
         self._replaces = at_start.live.policy if at_start.live else None
 

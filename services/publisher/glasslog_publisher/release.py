@@ -1,6 +1,7 @@
 """Writes what a fetched clone says to the store and the ledger."""
 
-import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 import structlog
@@ -13,11 +14,17 @@ from glasslog.models import FEED_LENGTH, Delivery, Outline
 from glasslog.objects import Objects
 from glasslog.records import Records
 from glasslog.store import Store
+from glasslog.urls import UrlSpace
 from glasslog_publisher import limits
+from glasslog_publisher.draft import Draft, draft_of
+from glasslog_publisher.gate import RefusedError
+from glasslog_publisher.lfs import Lfs
+from glasslog_publisher.mirror import Mirror
 from glasslog_publisher.policy import Policy
+from glasslog_publisher.remote import Remote
 from glasslog_publisher.repository import Repository
 from glasslog_publisher.rows import RowEditor
-from glasslog_publisher.scan import Scan, scan_tip
+from glasslog_publisher.scan import Scan
 from glasslog_publisher.writer import LedgerWriter, OvertakenError
 
 log = structlog.get_logger()
@@ -33,6 +40,8 @@ class Release:
     store: Store
     writer: LedgerWriter
     repository: Repository
+    remote: Remote
+    mirror: Mirror | None
 
     def review_listing(self, *, public: bool) -> None:
         """Applies the site's agents and disclosure to commits that are already listed."""
@@ -59,33 +68,56 @@ class Release:
                 )
             )
 
-    def publish(self, last: Scan, deliveries: list[Delivery]) -> Scan:
+    def publish(self, last: Scan, deliveries: list[Delivery], now: float, *, gated: bool) -> Scan:
         """Makes the tip live, unless it is, and credits the deliveries' pushers."""
         state = self.writer.state
         with self.store.batch() as batch:
             objects = Objects(self.store, batch)
-            scan = scan_tip(self.repository, objects, self.policy.publish, last, time.time())
+            lfs = Lfs(
+                self.remote,
+                self.repository,
+                Manifest(objects, state.live.manifest if state.live else None),
+            )
+            draft = draft_of(self.site, lfs, objects, last, now)
+            is_live = self._is_live(draft.scan)
+            if gated and draft.problems and not is_live:
+                raise RefusedError(self.repository.tip, draft.problems)
             disclosure = self.policy.disclosure(public=state.public)
             records = Records(objects, state.records)
             rows = RowEditor(self.repository, records, self.site, disclosure)
-            outline = None if self._is_live(scan) else self._list_commits(scan, objects, rows)
+            outline = None if is_live else self._outline(draft, objects, rows, now)
             # Credited along with the version, so that no row appears without its known pusher.
             pushes = [delivery for delivery in deliveries if rows.credit(delivery)]
             root = rows.save()
-        if outline:
-            self._append_version(scan, outline, root)
+        with self._mirrored(draft.scan):
+            if outline:
+                self._append_version(draft.scan, outline, root)
+        if outline and (ignored := draft.rule_files.ignored_headers):
+            log.info("headers in _headers are ignored; Glasslog sets these", names=sorted(ignored))
         for delivery in pushes:
             self._append_push(delivery, root)
             root = self.writer.state.records
-        return scan
+        return draft.scan
+
+    @contextmanager
+    def _mirrored(self, scan: Scan) -> Iterator[None]:
+        """The mirror switches first: once the entry is written, the feed lists it."""
+        with self.mirror.locked() if self.mirror else nullcontext():
+            if self.mirror:
+                # Under the lock, so that a slow publisher cannot switch it back.
+                self.writer.check_not_overtaken()
+                self.mirror.show(
+                    UrlSpace(Manifest(Objects(self.store), scan.manifest), self.site.root)
+                )
+            yield
 
     def _is_live(self, scan: Scan) -> bool:
         live = self.writer.state.live
         wanted = (scan.commit, scan.manifest, self.policy.id)
         return live is not None and (live.commit, live.manifest, live.policy) == wanted
 
-    def _list_commits(self, scan: Scan, objects: Objects, rows: RowEditor) -> str:
-        repository, previous = self.repository, self.writer.state.live
+    def _outline(self, draft: Draft, objects: Objects, rows: RowEditor, now: float) -> str:
+        repository, previous, scan = self.repository, self.writer.state.live, draft.scan
         feed = repository.log(FEED_LENGTH)
         if previous and repository.has_commit(previous.commit):
             added = repository.between(
@@ -98,7 +130,17 @@ class Release:
         rows.add([*added, *feed], self.writer.state.version + 1, manifests)
         if previous and previous.commit == repository.tip:
             rows.republish(repository.tip, manifests)
-        return objects.put_tree(Outline(log=feed, added=added, root=self.site.root).model_dump())
+        rules = draft.rule_files.rules
+        outline = Outline(
+            log=feed,
+            added=added,
+            root=self.site.root,
+            rules=objects.put_tree(rules.model_dump())
+            if rules.redirects or rules.headers
+            else None,
+            deployed=int(now) if self.site.site_url else None,
+        )
+        return objects.put_tree(outline.model_dump(exclude_none=True))
 
     def _append_version(self, scan: Scan, outline: str, records: str | None) -> None:
         previous = self.writer.state.live

@@ -8,8 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import structlog
+
 from glasslog.config import Site
+from glasslog.config.address import RepoAddress
 from glasslog.errors import GlasslogError
+from glasslog.forge import Forge, ForgeError
 from glasslog.git import GitError, GitTimeoutError, git
 
 _ADVICE = {
@@ -31,15 +35,21 @@ _ADVICE = {
     r"": "The repository cannot be reached. Check `repo` and the network.",
 }
 
+log = structlog.get_logger()
+
 
 class RemoteError(GlasslogError):
     pass
 
 
 class Remote:
-    def __init__(self, site: Site) -> None:
-        self._site = site
-        self._address = site.address
+    def __init__(self, site: Site, forge: Forge | None) -> None:
+        self.site = site
+        self._forge = forge
+
+    @property
+    def _address(self) -> RepoAddress:
+        return self.site.address
 
     def default_branch(self) -> str | None:
         """None if HEAD is detached, or names a branch that does not exist."""
@@ -57,6 +67,25 @@ class Remote:
         arguments = ["fetch", *options, "--", self._address.url, refspec]
         self._git(f"--git-dir={clone}", *arguments, on_progress=on_progress)
 
+    def fetch_lfs(self, clone: Path, commit: str) -> None:
+        """An object that the server lacks is passed over."""
+        url = self._address.url.rstrip("/")
+        # Only this request gets the token. A download brings its own, and may go to another host.
+        batch = f"{url.removesuffix('.git')}.git/info/lfs/objects/batch"
+        origin = Path(url).as_uri() if self._address.transport == "local" else url
+        settings = {
+            "remote.origin.url": origin,
+            "lfs.activitytimeout": int(self.site.fetch_timeout_seconds) + 1,
+            "lfs.transfer.maxretries": 2,
+        }
+        options = [word for name, value in settings.items() for word in ("-c", f"{name}={value}")]
+        try:
+            with self._credentials(batch) as env:
+                git("-C", clone, *options, "lfs", "fetch", "origin", commit, env=env)
+        except GitError as error:
+            if not re.search(r"\[404\]|\[410\]|does not exist|missing object", str(error)):
+                raise RemoteError(f"Git LFS files cannot be fetched: {error}") from None
+
     def _list(self, *options: str, patterns: list[str]) -> str:
         try:
             return self._git("ls-remote", *options, "--", self._address.url, *patterns)
@@ -65,9 +94,9 @@ class Remote:
             raise RemoteError(f"{advice} git said: {error}") from None
 
     def _git(self, *arguments: str, on_progress: Callable[[str], None] | None = None) -> str:
-        patience = self._site.fetch_timeout_seconds
+        patience = self.site.fetch_timeout_seconds
         try:
-            with self._credentials() as env:
+            with self._credentials(self._address.url) as env:
                 return git(*arguments, env=env, patience=patience, on_progress=on_progress)
         except GitTimeoutError as error:
             raise RemoteError(
@@ -76,24 +105,30 @@ class Remote:
             ) from None
 
     @contextmanager
-    def _credentials(self) -> Iterator[dict[str, str]]:
+    def _credentials(self, url: str) -> Iterator[dict[str, str]]:
         """As variables, which unlike arguments do not show in `ps`."""
         if self._address.transport == "ssh":
             with TemporaryDirectory(prefix="glasslog-ssh-") as folder:
                 yield {"GIT_SSH_COMMAND": self._ssh_command(Path(folder)), "GIT_SSH_VARIANT": "ssh"}
         else:
-            yield self._http_variables()
+            yield self._http_variables(url)
 
-    def _http_variables(self) -> dict[str, str]:
-        site, login = self._site, self._address.login
+    def _http_variables(self, url: str) -> dict[str, str]:
+        site, login = self.site, self._address.login
         env = {"GIT_SSL_CAINFO": str(site.ca_file)} if site.ca_file else {}
         if site.token:
             login = ("x-access-token", site.token.get_secret_value())
+        if site.app_key and self._forge:
+            try:
+                login = ("x-access-token", self._forge.git_token() or "")
+            except ForgeError as error:
+                # A public repository needs none.
+                log.warning("fetching without the App's token", error=str(error))
         if login and self._address.transport == "http":
             basic = b64encode(":".join(login).encode()).decode()
             env |= {
                 "GIT_CONFIG_COUNT": "1",
-                "GIT_CONFIG_KEY_0": f"http.{self._address.url}.extraHeader",
+                "GIT_CONFIG_KEY_0": f"http.{url}.extraHeader",
                 "GIT_CONFIG_VALUE_0": f"Authorization: Basic {basic}",
             }
         return env
@@ -106,10 +141,10 @@ class Remote:
             return folder / name
 
         command = ["ssh", "-oBatchMode=yes", "-oStrictHostKeyChecking=yes", "-oUpdateHostKeys=no"]
-        if key := self._site.ssh_key:
+        if key := self.site.ssh_key:
             identity = copy("key", key.get_secret_value())
             command += ["-F/dev/null", "-oIdentitiesOnly=yes", f"-i{identity}"]
-        if hosts := self._site.known_hosts:
+        if hosts := self.site.known_hosts:
             known = copy("known_hosts", hosts.get_secret_value())
             command += [f'-oUserKnownHostsFile="{known}"', "-oGlobalKnownHostsFile=/dev/null"]
         return shlex.join(command)

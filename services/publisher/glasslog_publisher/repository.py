@@ -56,7 +56,7 @@ def _reading() -> Iterator[None]:
 class Repository:
     @_reading()
     def __init__(self, path: Path, tip: str | None = None) -> None:
-        self._path = path
+        self.path = path
         self._git = pygit2.Repository(str(path), RepositoryOpenFlag.NO_SEARCH)
         self.tip = str(self._git.revparse_single(tip or TIP).peel(Commit).id)
 
@@ -136,11 +136,19 @@ class Repository:
             yield BytesIO(content)
             return
         # Beside the clone, since the system's temporary folder is often memory.
-        with TemporaryFile(dir=self._path) as spooled:
+        with TemporaryFile(dir=self.path) as spooled:
             with _reading():
-                git(f"--git-dir={self._path}", "cat-file", "blob", str(blob), output=spooled)
+                git(f"--git-dir={self.path}", "cat-file", "blob", str(blob), output=spooled)
             spooled.seek(0)
             yield spooled
+
+    @_reading()
+    def gather(self, blobs: Collection[Oid]) -> str:
+        """Makes a commit that holds just these, and that no branch knows of."""
+        tree, nobody = self._git.TreeBuilder(), pygit2.Signature("glasslog", "glasslog@invalid", 0)
+        for blob in blobs:
+            tree.insert(str(blob), blob, FileMode.BLOB)
+        return str(self._git.create_commit(None, nobody, nobody, "", tree.write(), []))
 
     def _raw_entries(self, tree: Oid | None) -> set[bytes]:
         # Comparing bytes is ten times quicker than making a pygit2 object of every entry.

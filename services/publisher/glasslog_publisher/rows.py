@@ -89,7 +89,7 @@ class RowEditor:
         return self._changed(
             commit,
             lambda folder: any(manifest.folder(folder) for manifest in manifests),
-            lambda path: any(manifest.file(path) for manifest in manifests),
+            lambda path: any(manifest.find(path) for manifest in manifests),
         )
 
     def _changed(

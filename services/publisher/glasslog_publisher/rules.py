@@ -19,6 +19,9 @@ _PRIVATE_NAMES = {
     "thumbs.db": "is a Windows thumbnail cache",
     STEPS_FILE: "holds agents' raw steps",
     "glasslog.toml": "may hold secrets",
+    **dict.fromkeys(
+        ("_redirects", "_headers"), "is never served, and is obeyed only at the site's root"
+    ),
 }
 _LFS_POINTERS = (b"version https://git-lfs.github.com/spec/", b"version https://hawser.github.com/")
 _YES = {"true", "yes", "y", "on", "1"}
@@ -32,6 +35,8 @@ Kind = Literal["markdown", "page", "yaml", "other"]
 class Hold(NamedTuple):
     reason: str
     until: float | None = None
+    refuses: bool = False
+    """Nobody meant it to be missing, so the site does not go live without it."""
 
     def is_over(self, now: float) -> bool:
         return self.until is not None and self.until <= now
@@ -52,15 +57,15 @@ def hold_for_name(path: str, name: str, *, is_folder: bool) -> Hold | None:
     if name.lower() in _PRIVATE_NAMES:
         return Hold(_PRIVATE_NAMES[name.lower()])
     if path.count("/") >= limits.MAX_DEPTH:
-        return Hold(f"lies more than {limits.MAX_DEPTH} levels deep")
+        return Hold(f"lies more than {limits.MAX_DEPTH} levels deep", refuses=True)
     if length > limits.MAX_PATH_BYTES:
-        return Hold(f"has a path longer than {limits.MAX_PATH_BYTES} bytes")
+        return Hold(f"has a path longer than {limits.MAX_PATH_BYTES} bytes", refuses=True)
     return None
 
 
 def hold_for_size(size: int) -> Hold | None:
     if size > limits.MAX_FILE_BYTES:
-        return Hold(f"is larger than {limits.MAX_FILE_BYTES:,} bytes")
+        return Hold(f"is larger than {limits.MAX_FILE_BYTES:,} bytes", refuses=True)
     return None
 
 
@@ -74,7 +79,7 @@ def kind_of(name: str) -> Kind:
 def hold_for_content(kind: Kind, head: bytes, now: float) -> Hold | None:
     """`head` is the first `pages.HEAD_BYTES` of the file."""
     if head.startswith(_LFS_POINTERS) and len(head) < 1024:
-        return Hold("is stored in Git LFS, which this release does not fetch")
+        return Hold("is a Git LFS pointer that cannot be followed here")
     # Any file may declare itself a draft, but in YAML `---` only starts a document.
     if kind == "yaml" or (kind == "other" and not pages.has_fence(head)):
         return None

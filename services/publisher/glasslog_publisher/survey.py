@@ -17,7 +17,7 @@ from glasslog_publisher.rules import Hold, hold_for_content, hold_for_name, hold
 
 def too_many_files() -> LimitError:
     return LimitError(
-        f"`publish` selects more than {limits.MAX_FILES:,} files, which is the limit. Narrow it."
+        f"has more than {limits.MAX_FILES:,} files, which is the limit; narrow `publish`"
     )
 
 
@@ -48,8 +48,8 @@ class Survey:
         self._examined += len(differences)
         if self._examined > limits.MAX_PATHS_EXAMINED:
             raise LimitError(
-                f"More than {limits.MAX_PATHS_EXAMINED:,} paths lie in the folders that `publish` "
-                "reaches, which is the limit. Narrow it."
+                f"has more than {limits.MAX_PATHS_EXAMINED:,} paths in the folders that `publish` "
+                "reaches, which is the limit; narrow it"
             )
         # Had an unchanged index held the folder, all of the folder would count as new.
         index_changed = any(pages.is_index(name) for name, _, _ in differences)
@@ -72,7 +72,10 @@ class Survey:
         if not self._publish.reach(path):
             return
         if hold := hold_for_name(path, name, is_folder=True):
-            self._hold(path, hold)
+            # A folder that is excluded is not missed.
+            self._hold(
+                path, hold._replace(refuses=hold.refuses and self._publish.match(f"{path}/_"))
+            )
         else:
             self.compare(old, new, path)
 

@@ -25,17 +25,16 @@ class _Stranger(requests.Session):
 
 def is_public(site: Site) -> bool:
     """Anything but a clear yes is a no."""
-    address = site.address
-    if not address.web_url:
+    if not site.web_url:
         return False
     try:
-        if address.host == "github.com":
+        if site.address.host == "github.com":
             # GitHub's API allows a stranger 60 requests an hour; its git service has no such cap.
-            refs = _get(f"{address.web_url}.git/info/refs?service=git-upload-pack", site)
+            refs = _get(f"{site.web_url}.git/info/refs?service=git-upload-pack", site)
             return refs.status_code == 200 and "git-upload-pack" in refs.headers["content-type"]
         if not site.forge:
             return False
-        base, owner, name = address.web_url.rsplit("/", 2)
+        base, owner, name = site.web_url.rsplit("/", 2)
         api = "v3" if site.forge == "github" else "v1"
         answer = _get(f"{base}/api/{api}/repos/{owner}/{name}", site)
         facts = answer.json() if answer.status_code == 200 else None

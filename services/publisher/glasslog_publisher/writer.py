@@ -45,6 +45,10 @@ class LedgerWriter:
                 f"key is {self._signer.key_id[:12]}. Set `signing_key_file` to the original key."
             )
 
+    def check_not_overtaken(self) -> None:
+        if self._ledger.raw(self.state.seq + 1):
+            raise OvertakenError
+
     def append(self, payload: Payload) -> None:
         signer = self._signer
         if self.state.seq == 0:

@@ -25,7 +25,7 @@ from glasslog.web import problem
 from glasslog_webhook import otlp
 from glasslog_webhook.batches import Batch, read_steps
 from glasslog_webhook.bodies import read_decompressed
-from glasslog_webhook.tokens import Caller, Tokens
+from glasslog_webhook.tokens import Caller, Tokens, bearer_token
 
 # What a request counts for at least, against the agent's steps a minute.
 REQUEST_COST = 25
@@ -134,8 +134,7 @@ def agent_routes(config: Config, redis: Redis) -> Blueprint:
 
 
 def _authenticate(tokens: Tokens) -> Caller:
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    caller = tokens.caller(token.strip()) if scheme.lower() == "bearer" else None
+    caller = tokens.caller(token) if (token := bearer_token()) else None
     if caller and (request.view_args or {}).get("site", caller.site) == caller.site:
         return caller
     reason = (

@@ -7,6 +7,7 @@ from glasslog.config import Config
 from glasslog.web import check_redis, create_service
 from glasslog_webhook.agent_routes import agent_routes
 from glasslog_webhook.delivery_routes import delivery_routes
+from glasslog_webhook.deployment_routes import deployment_routes
 
 
 def create_app(config: Config) -> Flask:
@@ -15,4 +16,5 @@ def create_app(config: Config) -> Flask:
     app = create_service(__name__, lambda: check_redis(redis))
     app.register_blueprint(delivery_routes(config, redis))
     app.register_blueprint(agent_routes(config, redis))
+    app.register_blueprint(deployment_routes(config, redis))
     return app

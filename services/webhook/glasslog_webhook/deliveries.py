@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from typing import Any
 from uuid import uuid4
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
-from glasslog.models import CommitId, Delivery
+from glasslog.models import CommitId, Delivery, Deployment
 
 _FORM = "application/x-www-form-urlencoded"
 
@@ -41,10 +41,30 @@ class _Push(BaseModel):
     repository: _Repository = _Repository()
 
 
+class _Deployment(BaseModel):
+    sha: CommitId
+    environment: str
+
+
+class _DeploymentStatus(BaseModel):
+    state: str
+    created_at: AwareDatetime
+    environment: str | None = None
+
+
+class _DeploymentEvent(BaseModel):
+    deployment: _Deployment
+    deployment_status: _DeploymentStatus
+
+
 def read_delivery(
-    headers: Mapping[str, str], body: bytes, secret: str, branch: str | None
-) -> Delivery | None:
-    """None for an authentic event that is no push to the site's branch.
+    headers: Mapping[str, str],
+    body: bytes,
+    secret: str,
+    branch: str | None,
+    environment: str | None = None,
+) -> Delivery | Deployment | None:
+    """None for an authentic event that is no push to the branch and no deployment to the environment.
 
     Header names are in lower case. Without a `branch`, the repository's default one counts.
     """
@@ -52,6 +72,8 @@ def read_delivery(
     event = _forge_header(headers, "event")
     if not event:
         raise MalformedError("The delivery has no X-GitHub-Event or X-Gitea-Event header.")
+    if event == "deployment_status" and environment:
+        return _deployment(payload, environment)
     if event != "push":
         return None
     try:
@@ -73,6 +95,24 @@ def read_delivery(
         pusher=(push.pusher.login or push.pusher.name) if push.pusher else None,
         private=push.repository.private,
     )
+
+
+def _deployment(payload: dict[str, Any], environment: str) -> Deployment | None:
+    try:
+        event = _DeploymentEvent.model_validate(payload)
+    except ValidationError:
+        raise MalformedError("The event has no valid deployment or deployment_status.") from None
+    status = event.deployment_status
+    # A status may move its deployment to another environment.
+    reached = status.environment or event.deployment.environment
+    if status.state != "success" or reached.casefold() != environment.casefold():
+        return None
+    return Deployment(commit=event.deployment.sha, at=int(status.created_at.timestamp()))
+
+
+def standing_token(secret: str) -> str:
+    """Lets whoever has the webhook's secret ask how the site stands, without sending the secret."""
+    return hmac.new(secret.encode(), b"glasslog standing", "sha256").hexdigest()
 
 
 def _authentic_payload(headers: Mapping[str, str], body: bytes, secret: str) -> bytes:

@@ -7,9 +7,11 @@ from flask import g, request
 from werkzeug.exceptions import BadRequest, NotFound
 
 from glasslog.reader import View
+from glasslog.urls import join
 from glasslog.versions import Edition
 from glasslog_feed.api import number_in_path
 from glasslog_feed.history.timeline import Place, Query
+from glasslog_feed.listing import INTRODUCTION
 
 
 def edition_named(number: str) -> Edition:
@@ -20,23 +22,22 @@ def edition_named(number: str) -> Edition:
 
 
 def timeline_query() -> Query:
-    actor, tag, path, cursor = (
-        request.args.get(name) or None for name in ("actor", "tag", "path", "cursor")
-    )
+    actor, tag, cursor = (request.args.get(name) or None for name in ("actor", "tag", "cursor"))
     if cursor and not re.fullmatch(r"[0-9]{1,16}\.[0-9]{1,16}", cursor):
         raise BadRequest("`cursor` must be the `next` of an earlier answer.")
     version, _, position = (cursor or "").partition(".")
     start = Place(int(version), int(position)) if cursor else None
-    return Query(start, path and _source_of(path), actor, tag)
+    return Query(start, path_argument(), actor, tag)
 
 
-def _source_of(path: str) -> str:
+def path_argument() -> str | None:
     """A live page may be named by its address as well as by its path in the repository."""
     view: View = g.view
-    if view.manifest.file(path):
-        return path
+    if not (path := request.args.get("path")) or view.manifest.file(path):
+        return path or None
     address = path.strip()
     if re.match(r"https?://[\w.:-]+(/|$)|/(?!/)", address):
         address = unquote(urlsplit(address).path)
-    found = view.space.resolve(address.strip("/"))
+    address = address.strip("/")
+    found = view.space.resolve(address) or view.space.file(join(address, INTRODUCTION))
     return found.source if found else path.strip().strip("/") or "/"

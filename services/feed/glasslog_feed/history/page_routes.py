@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from hashlib import sha256
 from typing import Any
 
-from flask import Blueprint, Response, g, jsonify, request
+from flask import Blueprint, Response, g, jsonify
 from werkzeug.exceptions import BadRequest, HTTPException, NotFound
 
 from glasslog.objects import Json
 from glasslog.reader import View
 from glasslog_feed.history import wording
-from glasslog_feed.history.arguments import edition_named, timeline_query
+from glasslog_feed.history.arguments import edition_named, path_argument, timeline_query
 from glasslog_feed.history.atom import atom
 from glasslog_feed.history.rows import describe
 from glasslog_feed.history.timeline import Query, timeline
@@ -50,7 +50,8 @@ def history() -> Response:
         page["entries"],
         query=query,
         page=page,
-        live_url=query.path and view.space.url_of(query.path),
+        is_live=query.path and view.manifest.file(query.path),
+        live_url=query.path and view.url_of(query.path),
         agents=g.activity.scene().activity(view)["agents"],
     )
 
@@ -58,7 +59,7 @@ def history() -> Response:
 @routes.get("/_history/<number>")
 def version(number: str) -> Response:
     view: View = g.view
-    only = request.args.get("path")
+    only = path_argument()
     shown = detail(view, edition_named(number), only)
     rows = [describe(change, view.site) for change in shown["commits"]]
     return _page("version", rows, version=shown, only=only, newest=view.state.version)
@@ -78,6 +79,7 @@ def _page(name: str, rows: Iterable[Json], status: int = 200, **context: Any) ->
         f"history/{name}.html",
         status,
         site=g.view.name,
+        home=g.view.site.site_url or "/",
         rows=rows,
         tints=style,
         wording=wording,

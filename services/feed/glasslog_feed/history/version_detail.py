@@ -62,7 +62,7 @@ def _diff(view: View, number: int, files: list[FileChange]) -> list[Json]:
                 "operation": change.operation,
                 "kind": change.kind,
                 "moved_from": change.moved_from,
-                "url": view.space.url_of(change.path),
+                "url": view.url_of(change.path),
                 "before": _side(change, change.before, number - 1, has_room),
                 "after": _side(change, change.after, number, has_room),
                 "fields": [field._asdict() for field in shown.fields],

@@ -1,13 +1,13 @@
 """`/_changes` and `/_versions`."""
 
-from flask import Blueprint, Response, g, jsonify, request
+from flask import Blueprint, Response, g, jsonify
 from werkzeug.exceptions import BadRequest, NotFound
 
 from glasslog.reader import View
 from glasslog.versions import Edition
 from glasslog_feed.api import newest_first, number_argument
 from glasslog_feed.history import version_detail
-from glasslog_feed.history.arguments import edition_named
+from glasslog_feed.history.arguments import edition_named, path_argument
 from glasslog_feed.media_types import inert_media_type, media_type
 from glasslog_feed.responses import raw_response
 
@@ -31,7 +31,7 @@ def versions() -> Response:
 
 @routes.get("/_versions/<anything:number>")
 def version(number: str) -> Response:
-    return jsonify(version_detail.detail(g.view, edition_named(number), request.args.get("path")))
+    return jsonify(version_detail.detail(g.view, edition_named(number), path_argument()))
 
 
 @routes.get("/_versions/<number>/files")
@@ -46,7 +46,11 @@ def files(number: str) -> Response:
 @routes.get("/_versions/<number>/raw/<anything:path>")
 def raw(number: str, path: str) -> Response:
     view: View = g.view
-    if not (file := edition_named(number).manifest.file(path)) or not view.may_show(path):
+    # A site that is hosted elsewhere has its files served there. Diffs still need the images.
+    is_served = not view.site.site_url or media_type(path).startswith("image/")
+    if not (file := edition_named(number).manifest.file(path)) or not (
+        is_served and view.may_show(path)
+    ):
         raise NotFound("This version has no such file, or its path is no longer published.")
     # In the sandbox, an SVG is a picture and runs nothing.
     is_svg = media_type(path) == "image/svg+xml"

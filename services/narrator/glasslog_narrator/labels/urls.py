@@ -19,7 +19,7 @@ class Urls:
         self._hosts = site.hosts
         self._space = space
         self._labels = HostLabels(site.labels)
-        web_url = site.address.web_url
+        web_url = site.web_url
         self._forge = _place(web_url)[:2] if web_url else (site.address.host, None)
 
     def label(self, url: str) -> Label:

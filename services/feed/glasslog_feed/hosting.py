@@ -1,0 +1,41 @@
+"""A version's `_redirects` and `_headers`, ready to be asked about a request."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import lru_cache
+from heapq import merge
+from urllib.parse import unquote
+
+from glasslog.hosting import Rules
+from glasslog.hosting.redirects import REDIRECTING, Redirect
+from glasslog.objects import Objects
+
+
+class Hosting:
+    def __init__(self, rules: Rules) -> None:
+        self.headers = rules.headers
+        self._redirects = rules.redirects
+        # Most are for one path, and can be looked up rather than tried.
+        self._fixed: dict[str, list[int]] = defaultdict(list)
+        self._variable: list[int] = []
+        for position, rule in enumerate(rules.redirects):
+            (
+                self._variable if rule.source.names else self._fixed[unquote(rule.source.path)]
+            ).append(position)
+
+    def redirect(
+        self, host: str, path: str, query: Mapping[str, str], *, shadowed: bool
+    ) -> tuple[Redirect, str] | None:
+        """The first rule that applies, and where it leads."""
+        for position in merge(self._fixed.get(path.rstrip("/"), ()), self._variable):
+            rule = self._redirects[position]
+            target = rule.destination(host, path, query) if rule.forced or not shadowed else None
+            # `/a /a/` also matches its own destination.
+            if target and (rule.status not in REDIRECTING or unquote(target) != path):
+                return rule, target
+        return None
+
+
+@lru_cache(maxsize=256)
+def hosting_of(objects: Objects, rules: str | None) -> Hosting:
+    return Hosting(Rules.model_validate(objects.tree(rules)) if rules else Rules())

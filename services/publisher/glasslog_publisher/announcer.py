@@ -1,0 +1,93 @@
+"""Tells Redis, the log, the metrics and the forge what came of a sync."""
+
+import time
+from contextlib import suppress
+
+import structlog
+from redis import RedisError
+
+from glasslog import metrics
+from glasslog.cache import SiteCache
+from glasslog.changes import Changes
+from glasslog.config import Config
+from glasslog.forge import Forge, Status
+from glasslog.ledger.state import State
+from glasslog.models import Delivery
+from glasslog.objects import Objects
+from glasslog.store import Store
+from glasslog_publisher.gate import RefusedError
+from glasslog_publisher.rules import Hold
+from glasslog_publisher.statuses import Statuses
+
+log = structlog.get_logger()
+
+
+class Announcer:
+    def __init__(
+        self, config: Config, name: str, store: Store, cache: SiteCache, forge: Forge | None
+    ) -> None:
+        self.statuses = Statuses(forge, name) if forge else None
+        self._name = name
+        self._site = config.sites[name]
+        self._stale_seconds = config.stale_seconds
+        self._store = store
+        self._cache = cache
+        self._settled_version = 0
+        self._held: dict[str, Hold] = {}
+        metrics.DELIVERY_TO_LIVE.labels(name)
+
+    def reconcile(self, state: State) -> None:
+        """Also after a failure, and when git has not moved: Redis may have been emptied."""
+        with suppress(RedisError):
+            if state.seq and self._cache.feed(state) is None:
+                feed = Changes(Objects(self._store), state, self._site).feed()
+                if state.version != self._settled_version:
+                    # Redis's word lets a version be listed, so the caches must have let go first.
+                    time.sleep(self._stale_seconds)
+                self._cache.set_feed(state, feed)
+            self._settled_version = state.version
+
+    def delivered(self, deliveries: list[Delivery], version: int) -> None:
+        with suppress(RedisError):
+            for delivery in self._cache.remove_deliveries(deliveries):
+                seconds = max(time.time() - delivery.received, 0)
+                # Otherwise it has waited for the team's build, which is not ours to be timed by.
+                if not self._site.site_url:
+                    metrics.DELIVERY_TO_LIVE.labels(self._name).observe(seconds)
+                log.info(
+                    "delivery live",
+                    delivery=delivery.id,
+                    version=version,
+                    seconds=round(seconds, 3),
+                )
+
+    def live(self, commit: str, version: int) -> None:
+        link = self._site.feed_url and f"{self._site.feed_url}/_history/{version}"
+        self._post(commit, Status("success", f"Live as version {version}", link))
+
+    def failed(self, commit: str, error: Exception) -> None:
+        """Only a refusal is spelt out: any other error may name the operator's hosts and folders."""
+        if isinstance(error, RefusedError):
+            status = Status("failure", f"Not published: {error.reasons}", None, error.brief)
+        else:
+            status = Status(
+                "failure",
+                "Not published: Glasslog has a fault, which its log names. It keeps trying.",
+                None,
+            )
+        self._post(commit, status)
+
+    def held_back(self, held: dict[str, Hold]) -> None:
+        for path, hold in held.items():
+            if (known := self._held.get(path)) is None or known.reason != hold.reason:
+                log.warning("held back", path=path or "/", reason=f"It {hold.reason}.")
+        self._held = held
+
+    def standing(self, error: str | None) -> None:
+        """For `glasslog doctor` and `glasslog deployed`."""
+        with suppress(RedisError):
+            self._cache.note(synced_at=time.time(), sync_error=error)
+
+    def _post(self, commit: str, status: Status) -> None:
+        if self.statuses:
+            self.statuses.post(commit, status)

@@ -1,0 +1,108 @@
+"""Refuses a tree that cannot be served as it is meant, and names every problem at once."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from glasslog.errors import GlasslogError
+from glasslog.hosting import ENGINE_NAMES, Rules
+from glasslog.hosting.headers import parse_headers
+from glasslog.hosting.redirects import parse_redirects
+from glasslog.manifest import Manifest
+from glasslog.public_text import printable
+from glasslog.urls import UrlSpace, join
+from glasslog_publisher.repository import Repository
+from glasslog_publisher.rules import Hold
+
+MAX_RULES_BYTES = 2**20
+_MOST_NAMED = 100
+
+
+class Problem(NamedTuple):
+    place: str
+    fault: str
+    """Completes a sentence that starts with the place."""
+
+    def __str__(self) -> str:
+        return printable(f"{self.place[:200]} {self.fault}")
+
+
+class RefusedError(GlasslogError):
+    def __init__(self, commit: str, problems: list[Problem]) -> None:
+        rest = [f"{len(problems) - _MOST_NAMED:,} more"] if len(problems) > _MOST_NAMED else []
+        self.commit = commit
+        self.reasons = "; ".join([*map(str, problems[:_MOST_NAMED]), *rest]) + "."
+        places = ", ".join(printable(problem.place) for problem in problems[:_MOST_NAMED])
+        self.brief = (
+            self.reasons if len(problems) == 1 else f"{len(problems):,} problems, in {places}"
+        )
+        super().__init__(f"Commit {commit[:7]} is refused: {self.reasons}")
+
+
+class RuleFiles(NamedTuple):
+    rules: Rules
+    problems: list[Problem]
+    paths: list[str]
+    ignored_headers: set[str]
+
+
+def read_rules(repository: Repository, root: str) -> RuleFiles:
+    problems: list[Problem] = []
+    paths: list[str] = []
+
+    def read(name: str) -> tuple[str, str]:
+        places = (
+            join(folder, each)
+            for folder in (root, "")
+            for each in (name, name.title(), name.upper())
+        )
+        for path in places:
+            if blob := repository.file(repository.tip, path):
+                paths.append(path)
+                if repository.size(blob) > MAX_RULES_BYTES:
+                    problems.append(Problem(path, f"is larger than {MAX_RULES_BYTES:,} bytes"))
+                    break
+                try:
+                    with repository.open(blob) as content:
+                        return path, content.read().decode("utf-8-sig")
+                except UnicodeDecodeError:
+                    problems.append(Problem(path, "is not UTF-8 text; save it as UTF-8"))
+                    break
+        return name, ""
+
+    (redirects_path, redirects_text), (headers_path, headers_text) = map(
+        read, ("_redirects", "_headers")
+    )
+    redirects, bad_redirects = parse_redirects(redirects_text)
+    headers, bad_headers, ignored = parse_headers(headers_text)
+    for path, faults in ((redirects_path, bad_redirects), (headers_path, bad_headers)):
+        problems += (Problem(f"{path}:{number}", fault) for number, fault in faults.items())
+    return RuleFiles(Rules(redirects=redirects, headers=headers), problems, paths, ignored)
+
+
+def passed_limits(held: Mapping[str, Hold]) -> Iterator[Problem]:
+    return (
+        Problem(path or "/", hold.reason) for path, hold in sorted(held.items()) if hold.refuses
+    )
+
+
+def contested_urls(manifest: Manifest, root: str) -> Iterator[Problem]:
+    space = UrlSpace(manifest, root)
+    for name in sorted(ENGINE_NAMES):
+        if space.file(name) or space.is_folder(name):
+            yield Problem(name, "has a URL that is Glasslog's own; rename it")
+    if root and (inside := manifest.folder(root)):
+        yield from _collisions(manifest, inside, "", space)
+
+
+def _collisions(
+    outside: Manifest, inside: Manifest, folder: str, space: UrlSpace
+) -> Iterator[Problem]:
+    """Costs what lies outside the root in folders that it has too."""
+    for name, entry in sorted(outside.entries(), key=lambda each: each[0]):
+        path = join(folder, name)
+        if (twin := inside.find(name)) is None or space.has_moved(path):
+            continue
+        if isinstance(entry, Manifest) and isinstance(twin, Manifest):
+            yield from _collisions(entry, twin, path, space)
+        else:
+            yield Problem(path, f"has the same URL as {join(space.root, path)}; remove one")

@@ -1,0 +1,57 @@
+"""The real bytes of files that are kept in Git LFS."""
+
+import re
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from pygit2 import Oid
+
+from glasslog.manifest import File, Manifest
+from glasslog_publisher.remote import Remote
+from glasslog_publisher.repository import Repository
+
+_POINTER = re.compile(rb"version \S+\r?\noid sha256:([0-9a-f]{64})\r?\nsize (\d{1,18})\s*")
+
+
+class Pointer(NamedTuple):
+    blob: Oid
+    file: File
+    """LFS and the store both name content by its SHA-256."""
+
+
+def parse_pointer(blob: Oid, content: bytes) -> Pointer | None:
+    found = _POINTER.fullmatch(content)
+    return Pointer(blob, File(found[1].decode(), int(found[2]))) if found else None
+
+
+@dataclass(frozen=True)
+class Lfs:
+    remote: Remote
+    repository: Repository
+    live: Manifest
+    """What it has at the same path need not be fetched again."""
+
+    @property
+    def is_installed(self) -> bool:
+        return shutil.which("git-lfs") is not None
+
+    @contextmanager
+    def fetched(self, pointers: Collection[Pointer]) -> Iterator[dict[Pointer, Path]]:
+        """Those that the server has. git-lfs checks each one's hash."""
+        folder = self.repository.path / "lfs"
+        try:
+            if pointers and self.is_installed:
+                # A commit of just these, so that nothing private is downloaded.
+                commit = self.repository.gather({pointer.blob for pointer in pointers})
+                self.remote.fetch_lfs(self.repository.path, commit)
+            files = {
+                p: folder / "objects" / p.file.blob[:2] / p.file.blob[2:4] / p.file.blob
+                for p in pointers
+            }
+            yield {pointer: file for pointer, file in files.items() if file.exists()}
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,119 @@
+"""The live site as plain files, for the team's own web server.
+
+PATH is a relative link to one of two copies beside it. The other is brought up to date, at the
+cost of what has changed since it was live, and then the link is switched.
+"""
+
+import fcntl
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from glasslog.durability import flush
+from glasslog.errors import ConfigError
+from glasslog.manifest import File, Manifest
+from glasslog.objects import Objects
+from glasslog.urls import UrlSpace
+
+_COPIES = ("a", "b")
+
+
+class Mirror:
+    def __init__(self, path: Path, site: str) -> None:
+        self._link = path
+        self._folder = path.with_name(f".{path.name}.glasslog")
+        self._site = site
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        self._claim()
+        with (self._folder / "site").open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def show(self, space: UrlSpace) -> None:
+        objects = space.manifest.objects
+        live = self._link.readlink().name if self._link.is_symlink() else None
+        shown = self._contents(live, objects) if live else None
+        if shown == space:
+            return
+        name = _COPIES[live == _COPIES[0]]
+        copy, old = self._folder / name, self._contents(name, objects)
+        # A crash from here on leaves a copy without a note, which is then made anew.
+        copy.with_suffix(".json").unlink(missing_ok=True)
+        flush([self._folder])
+        if old is None or old.root != space.root:
+            old = UrlSpace(Manifest(objects), space.root)
+            with suppress(FileNotFoundError):
+                shutil.rmtree(copy)
+            copy.mkdir()
+        self._update(copy, old, space, shown)
+        note = {"manifest": space.manifest.root, "root": space.root}
+        copy.with_suffix(".json").write_text(json.dumps(note))
+        (staged := self._folder / "link").unlink(missing_ok=True)
+        staged.symlink_to(Path(self._folder.name, name))
+        staged.replace(self._link)
+        flush([self._link.parent])
+
+    def _claim(self) -> None:
+        link, owner = self._link, self._folder / "site"
+        if (
+            link.readlink().parent != Path(self._folder.name)
+            if link.is_symlink()
+            else link.exists()
+        ):
+            raise ConfigError(
+                f"`mirror_dir` is {link}, which Glasslog did not make, so it is left alone. Move it "
+                "away, or name a path that does not exist yet, such as one inside it."
+            )
+        self._folder.mkdir(parents=True, exist_ok=True)
+        if not any(self._folder.iterdir()):
+            owner.write_text(self._site)
+        if not owner.exists() or owner.read_text() != self._site:
+            raise ConfigError(
+                f"{self._folder} is not the mirror of {self._site}. Choose another `mirror_dir`."
+            )
+
+    def _contents(self, name: str, objects: Objects) -> UrlSpace | None:
+        with suppress(FileNotFoundError, ValueError):
+            note = json.loads((self._folder / f"{name}.json").read_text())
+            # After a restore, the store may lack what the note names.
+            if (self._folder / name).is_dir() and objects.has_tree(note["manifest"]):
+                return UrlSpace(Manifest(objects, note["manifest"]), note["root"])
+        return None
+
+    def _update(self, copy: Path, old: UrlSpace, new: UrlSpace, shown: UrlSpace | None) -> None:
+        paths = {
+            path.removeprefix(f"{new.root}/") for path in old.manifest.changed_paths(new.manifest)
+        }
+        touched = {copy}
+        # Removals first, since a file may have become a folder, or the reverse.
+        for path in filter(old.file, paths):
+            (copy / path).unlink(missing_ok=True)
+            for folder in Path(path).parents[:-1]:
+                if not new.is_folder(str(folder)):
+                    with suppress(OSError):
+                        (copy / folder).rmdir()
+        for path in paths:
+            if found := new.file(path):
+                is_shown = shown is not None and shown.file(path) == found
+                self._write(copy, path, found.file, new.manifest.objects, is_shown)
+                touched.add(copy / path)
+            touched |= {copy / folder for folder in Path(path).parents if (copy / folder).is_dir()}
+        flush(touched)
+
+    def _write(self, copy: Path, path: str, file: File, objects: Objects, is_shown: bool) -> None:
+        target, live = copy / path, self._link / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.unlink(missing_ok=True)
+        if is_shown and live.is_file():
+            return target.hardlink_to(live)
+        with objects.open_blob(file.blob) as content, target.open("xb") as written:
+            shutil.copyfileobj(content, written)
+        # nginx makes its ETag of the size and the second, which two quick edits can share.
+        if live.is_file() and (second := int(live.stat().st_mtime) + 1) > target.stat().st_mtime:
+            os.utime(target, (second, second))
+        return None

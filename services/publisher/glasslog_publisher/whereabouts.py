@@ -1,0 +1,73 @@
+"""Follows a repository by its id, so that a new one under its old name is not taken for it."""
+
+import hashlib
+from contextlib import suppress
+
+import structlog
+from pydantic import ValidationError
+
+from glasslog.config import Site
+from glasslog.forge import Facts, Forge, ForgeError
+from glasslog.models import Model
+from glasslog.store import Store
+
+_KEY = "repository.json"
+
+log = structlog.get_logger()
+
+
+class _Known(Model):
+    setting: str
+    """A hash of `repo`. Once the operator names another, this no longer counts."""
+    id: int
+    new_name: str | None
+
+
+class Whereabouts:
+    def __init__(self, site: Site, forge: Forge | None, store: Store) -> None:
+        self._site = site
+        self._forge = forge
+        self._store = store
+        self._name = forge.name if forge else ""
+        self._setting = hashlib.sha256(site.address.url.encode()).hexdigest()
+        self._known: _Known | None = None
+        with suppress(ValidationError):
+            known = _Known.model_validate_json(store.get(_KEY) or b"")
+            if forge and known.setting == self._setting:
+                self._adopt(known)
+
+    @property
+    def site(self) -> Site:
+        """With `repo` as it is now."""
+        if not (self._known and self._known.new_name):
+            return self._site
+        start, _, end = self._site.repo.rpartition(self._name)
+        return self._site.model_copy(update={"repo": start + self._known.new_name + end})
+
+    def check(self) -> None:
+        """If the forge does not answer, what was known stands."""
+        with suppress(ForgeError):
+            if self._forge:
+                facts = self._facts(self._forge)
+                new_name = facts.name if facts.name.lower() != self._name.lower() else None
+                known = _Known(setting=self._setting, id=facts.id, new_name=new_name)
+                if known != self._known:
+                    self._store.replace(_KEY, known.model_dump_json().encode())
+                    self._adopt(known)
+
+    def _facts(self, forge: Forge) -> Facts:
+        try:
+            return forge.facts(self._known.id if self._known else None)
+        except ForgeError as error:
+            if error.status != 404 or not self._known:
+                raise
+        # Deleted, and perhaps made again.
+        return forge.facts()
+
+    def _adopt(self, known: _Known) -> None:
+        assert self._forge
+        self._known, self._forge.name = known, known.new_name or self._name
+        if known.new_name:
+            log.warning(
+                "the repository was renamed; update `repo` when you like", name=known.new_name
+            )

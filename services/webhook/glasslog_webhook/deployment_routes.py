@@ -1,0 +1,64 @@
+"""`/deployed/<site>`: a team's CI says which commit it has put live."""
+
+import hmac
+import time
+
+from flask import Blueprint, Response, g, jsonify, request
+from pydantic import BaseModel, ValidationError
+from redis import Redis, RedisError
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import BadRequest, ServiceUnavailable, Unauthorized
+
+from glasslog.cache import SiteCache
+from glasslog.config import Config
+from glasslog.jobs import Jobs
+from glasslog.models import CommitId, Deployment
+from glasslog.web import problem
+from glasslog_webhook.bodies import read_body
+from glasslog_webhook.tokens import bearer_token
+
+
+class _Report(BaseModel):
+    commit: CommitId
+
+
+def deployment_routes(config: Config, redis: Redis) -> Blueprint:
+    routes = Blueprint("deployments", __name__)
+    jobs = Jobs(redis)
+
+    @routes.before_request
+    def admit() -> None:
+        name = (request.view_args or {})["site"]
+        token = config.sites[name].deploy_token if name in config.sites else None
+        if not token or not hmac.compare_digest(
+            bearer_token().encode(), token.get_secret_value().encode()
+        ):
+            reason = "Send `Authorization: Bearer TOKEN`, with the site's `deploy_token`."
+            raise Unauthorized(reason, www_authenticate=WWWAuthenticate("Bearer"))
+        g.cache = SiteCache(redis, name)
+
+    @routes.post("/deployed/<site>")
+    def report(site: str) -> tuple[Response, int]:
+        try:
+            commit = _Report.model_validate_json(read_body(4096, "The body is too large.")).commit
+        except ValidationError:
+            raise BadRequest('Send {"commit": ID}, with the commit\'s whole id.') from None
+        g.cache.note(not_on_branch=None, sync_error=None)
+        g.cache.add_deployment(Deployment(commit=commit, at=int(time.time())))
+        jobs.request_sync(site)
+        return jsonify(result="queued"), 202
+
+    @routes.get("/deployed/<site>")
+    def standing(site: str) -> Response:
+        facts = g.cache.standing()
+        return jsonify(
+            listed=next(iter(g.cache.listed_commits()), None),
+            not_on_branch=facts.get("not_on_branch"),
+            failing=bool(facts.get("sync_error")),
+        )
+
+    @routes.errorhandler(RedisError)
+    def redis_failed(error: RedisError) -> Response:
+        return problem(ServiceUnavailable("Redis cannot be reached.", retry_after=5))
+
+    return routes
