@@ -6,6 +6,7 @@ export PATH := $(PATH):$(CURDIR)/$(BIN)
 
 run: .venv/installed
 	@scripts/install-programs git redis-server
+	@scripts/install-programs git-lfs || true
 	@exec $(BIN)/glasslog $(if $(REPO),serve "$$REPO",demo) $(if $(PORT),--port "$$PORT")
 
 # A program that cannot be had skips its tests, or fails them under CI=true.

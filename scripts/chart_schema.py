@@ -43,7 +43,8 @@ def plain(node: Any) -> Any:
     if not isinstance(node, dict):
         return node
     if "anyOf" in node:
-        return plain(node["anyOf"][0])
+        choices = [plain(choice) for choice in node["anyOf"] if choice.get("type") != "null"]
+        return choices[0] if len(choices) == 1 else {"anyOf": choices}
     noise = ("title", "default", "format", "writeOnly")
     return {key: plain(value) for key, value in node.items() if key not in noise}
 
@@ -81,7 +82,14 @@ def values_schema() -> Schema:
         return {name + end: TEXT for name in names for end in ("", "_file")}
 
     site = kept(
-        "token", "ssh_key", "known_hosts", "ca", "webhook_secret", agents=named(kept("token"))
+        "token",
+        "app_key",
+        "deploy_token",
+        "ssh_key",
+        "known_hosts",
+        "ca",
+        "webhook_secret",
+        agents=named(kept("token")),
     )
     routing = {"enabled": FLAG, "className": TEXT, "annotations": named(TEXT), "tlsSecret": TEXT}
     values = closed(

@@ -28,7 +28,7 @@ persistence:
   storageClass: ""
   existingClaim: ""
 
-# A host for deliveries and steps. Without one, they go to four paths on each site's first host.
+# A host for deliveries and steps. Without one, they go to a few paths on each site's first host.
 webhookHost: ""
 
 ingress:

@@ -8,22 +8,27 @@ def banner(config: Config, bind: str, port: int) -> str:
     hooks = local_url(bind, port + PORT_OFFSETS["webhook"])
     lines = [""]
     for name, site in config.sites.items():
-        url = local_url(bind, port)
-        if len(config.sites) > 1 or not _is_loopback(url):
-            url = f"http://{site.hosts[0] if site.hosts else f'{name}.localhost'}:{port}"
+        url = site_address(config, name, bind, port)
         lines += [
             f"Serving {name} from {site.address.url}",
-            f"  Site     {url}/",
+            f"  Site     {site.site_url or url}/",
             f"  History  {url}/_history",
             "",
-            f"  The repository is polled every {site.poll_seconds:g} s. To publish at once, "
-            "enter this in its webhook form:",
-            f"    Payload URL   {hooks}/hooks/{name}",
-            "    Content type  application/json",
-            f"    Secret        {_secret(name, site)}",
-            "    Events        push",
-            "",
         ]
+        lines += (
+            [f"  Its webhook is {site.webhook_url}.", ""]
+            if site.webhook_url
+            else [
+                f"  The repository is polled every {site.poll_seconds:g} s. To publish at once, "
+                "run `glasslog connect`,",
+                "  or enter this in its webhook form:",
+                f"    Payload URL   {hooks}/hooks/{name}",
+                "    Content type  application/json",
+                f"    Secret        {_secret(name, site)}",
+                "    Events        push",
+                "",
+            ]
+        )
         if site.agents:
             lines += [
                 f"  For its agents ({', '.join(site.agents)}), each with its own `token`:",
@@ -38,6 +43,13 @@ def banner(config: Config, bind: str, port: int) -> str:
         "",
     ]
     return "\n".join(lines)
+
+
+def site_address(config: Config, name: str, bind: str, port: int) -> str:
+    url, hosts = local_url(bind, port), config.sites[name].hosts
+    if len(config.sites) > 1 or not _is_loopback(url):
+        return f"http://{hosts[0] if hosts else f'{name}.localhost'}:{port}"
+    return url
 
 
 def _is_loopback(url: str) -> bool:

@@ -1,6 +1,5 @@
 """The command line. Each command imports its own parts, so that `--help` is quick."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -8,26 +7,14 @@ import click
 
 from glasslog.errors import GlasslogError
 from glasslog_cli.agent import commands as agent_commands
-
-DEFAULT_CONFIG = Path("glasslog.toml")
-
-config_option = click.option(
-    "--config",
-    "config_file",
-    type=click.Path(path_type=Path),
-    envvar="GLASSLOG_CONFIG",
-    help=f"The configuration file.  [default: {DEFAULT_CONFIG}, if it exists]",
+from glasslog_cli.options import (
+    bind_option,
+    config_option,
+    config_or_repo,
+    or_default,
+    ports_option,
 )
-bind_option = click.option(
-    "--bind", default="127.0.0.1", show_default=True, help="The address to listen on."
-)
-ports_option = click.option(
-    "--port",
-    type=click.IntRange(1, 65533),
-    default=8080,
-    show_default=True,
-    help="The site's port. Webhooks arrive on the next one.",
-)
+from glasslog_cli.team import commands as team_commands
 
 
 class _Commands(click.Group):
@@ -57,17 +44,7 @@ def serve(repo: str | None, config_file: Path | None, port: int, bind: str) -> N
     """
     from glasslog_cli.serve import serve
 
-    if repo and not config_file and DEFAULT_CONFIG.exists():
-        # Ignoring it could publish what it excludes; obeying it could be obeying the repository.
-        raise click.UsageError(
-            f"There is a {DEFAULT_CONFIG} here. Leave out REPO to serve its sites, or add "
-            f"`--config {DEFAULT_CONFIG}` to use its settings for REPO."
-        )
-    if not repo and not (config_file := _or_default(config_file)) and not _sites_in_environment():
-        raise click.UsageError(
-            f"Name a repository, write a {DEFAULT_CONFIG}, or try `glasslog demo`."
-        )
-    serve(repo, config_file, bind, port)
+    serve(repo, config_or_repo(repo, config_file), bind, port)
 
 
 @main.command()
@@ -95,7 +72,7 @@ def run(
     from glasslog_cli.roles import run_alone
 
     metrics = (metrics_bind or bind, metrics_port) if metrics_port else None
-    run_alone(role, _or_default(config_file), bind, port, metrics)
+    run_alone(role, or_default(config_file), bind, port, metrics)
 
 
 @main.command()
@@ -108,9 +85,12 @@ def demo(port: int, bind: str) -> None:
     run_demo(bind, port)
 
 
-main.add_command(agent_commands.hook)
-main.add_command(agent_commands.tail)
-main.add_command(agent_commands.commit)
+for command in (
+    *(agent_commands.hook, agent_commands.tail, agent_commands.commit),
+    *(team_commands.connect, team_commands.disconnect, team_commands.plan),
+    *(team_commands.doctor, team_commands.deployed),
+):
+    main.add_command(command)
 
 
 @main.command("create-secrets", hidden=True)
@@ -138,12 +118,4 @@ def resume(site: str, config_file: Path | None) -> None:
     """
     from glasslog_cli.resume import resume_site
 
-    click.echo(resume_site(site, _or_default(config_file)))
-
-
-def _or_default(config_file: Path | None) -> Path | None:
-    return config_file or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)
-
-
-def _sites_in_environment() -> bool:
-    return any(name.upper().startswith("GLASSLOG_SITES") for name in os.environ)
+    click.echo(resume_site(site, or_default(config_file)))

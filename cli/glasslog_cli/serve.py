@@ -13,7 +13,7 @@ from pydantic import SecretStr
 from glasslog.config import ROLES, Config, for_role, load_config
 from glasslog.observability import configure_logging
 from glasslog.private_files import make_private_folder
-from glasslog_cli.banner import banner
+from glasslog_cli.banner import banner, site_address
 from glasslog_cli.listening import PORT_OFFSETS, listen, local_url
 from glasslog_cli.private_redis import start_private_redis
 from glasslog_cli.single_repo import config_for_repo
@@ -22,7 +22,14 @@ from glasslog_cli.supervisor import Child, Supervisor
 
 def serve(repo: str | None, config_file: Path | None, bind: str, port: int) -> None:
     config = config_for_repo(repo, config_file) if repo else load_config(config_file)
-    run_roles(config, bind, port, banner(config, bind, port))
+    # A commit's status needs a link.
+    sites = {
+        name: site.model_copy(
+            update={"public_url": site.feed_url or site_address(config, name, bind, port)}
+        )
+        for name, site in config.sites.items()
+    }
+    run_roles(config.model_copy(update={"sites": sites}), bind, port, banner(config, bind, port))
 
 
 def run_roles(

@@ -4,7 +4,7 @@ import re
 import secrets
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from glasslog.config import Config, Site
 from glasslog.config.address import RepoAddress, parse_address
@@ -17,35 +17,52 @@ from glasslog.store import open_store
 _LOCAL_POLL_SECONDS = 1
 
 
-def config_for_repo(repo: str, config_file: Path | None) -> Config:
-    """One site: the file's own for this repository if it has one, else a new one."""
+class Found(NamedTuple):
+    config: Config
+    name: str
+    site: Site
+    is_declared: bool
+    """Whether the configuration has it already. If not, its name is only a wish."""
+
+    def alone(self) -> Config:
+        return self.config.model_copy(update={"sites": {self.name: self.site}})
+
+
+def find_site(repo: str, config_file: Path | None, *, missing_ok: bool = False) -> Found:
+    """The file's own site for this repository if it has one, else a new one. Writes nothing."""
     repo = _checked(repo)
     address = parse_address(repo)
     wanted = _site_name(address)
-    settings = read_settings(config_file)
+    settings = read_settings(
+        None if missing_ok and config_file and not config_file.exists() else config_file
+    )
     sites = settings.setdefault("sites", {})
     if isinstance(sites, dict) and isinstance(sites.setdefault(wanted, {}), dict):
         declared = "repo" in sites[wanted]
         sites[wanted].setdefault("repo", repo)
     config = validate(settings, config_file)
-    make_private_folder(config.data_dir)
+    for name, site in config.sites.items():
+        if _same(site.address, address) and (name != wanted or declared):
+            return Found(config, name, site, True)
+    # Of the settings under the wanted name, only those without a `repo` were meant for REPO.
+    return Found(config, wanted, Site(repo=repo) if declared else config.sites[wanted], False)
 
-    known = [name for name, site in config.sites.items() if _same(site.address, address)]
-    if own := [name for name in known if name != wanted or declared]:
-        name, site = own[0], config.sites[own[0]]
-    else:
-        # Of the settings under the wanted name, only those without a `repo` were meant for REPO.
-        site = Site(repo=repo) if declared else config.sites[wanted]
-        name = _claim_name(config, wanted, address, taken=set(config.sites) - set(known))
 
+def config_for_repo(repo: str, config_file: Path | None) -> Config:
+    found = find_site(repo, config_file)
+    name, site = claim_name(found), found.site
     defaults: dict[str, Any] = {}
-    if address.transport == "local" and "poll_seconds" not in site.model_fields_set:
+    if site.address.transport == "local" and "poll_seconds" not in site.model_fields_set:
         # No forge announces a local commit, and looking costs next to nothing.
         defaults["poll_seconds"] = _LOCAL_POLL_SECONDS
     if not (site.webhook_secret or site.webhook_secret_file):
-        file = defaults["webhook_secret_file"] = config.data_dir / "secrets" / f"{name}.webhook"
+        file = defaults["webhook_secret_file"] = secret_file(found.config, name, "webhook")
         create_secret_file(file, f"{secrets.token_hex(32)}\n".encode())
-    return config.model_copy(update={"sites": {name: site.model_copy(update=defaults)}})
+    return found._replace(name=name, site=site.model_copy(update=defaults)).alone()
+
+
+def secret_file(config: Config, name: str, kind: str) -> Path:
+    return config.data_dir / "secrets" / f"{name}.{kind}"
 
 
 def _checked(repo: str) -> str:
@@ -78,11 +95,16 @@ def _same(one: RepoAddress, other: RepoAddress) -> bool:
     return _identity(one) == _identity(other)
 
 
-def _claim_name(config: Config, wanted: str, address: RepoAddress, taken: set[str]) -> str:
+def claim_name(found: Found) -> str:
     """Another repository of the same name must not inherit this one's pages and history."""
+    config, wanted, address = found.config, found.name, found.site.address
+    make_private_folder(config.data_dir)
+    if found.is_declared:
+        return wanted
+    taken = {name for name, site in config.sites.items() if not _same(site.address, address)}
     for number in count(1):
         name = wanted if number == 1 else f"{wanted}-{number}"
-        claim = config.data_dir / "secrets" / f"{name}.repo"
+        claim = secret_file(config, name, "repo")
         if name in taken or (not claim.exists() and Ledger(open_store(config, name), name).raw(1)):
             continue
         create_secret_file(claim, _identity(address).encode())

@@ -14,10 +14,11 @@ Secret that is generated if it is not given.
 - {path: [s3, ca], roles: publisher narrator feed}
 - {path: [model, api_key], roles: narrator}
 {{- range $name, $site := .Values.config.sites }}
-{{- range list "token" "ssh_key" "known_hosts" "ca" }}
+{{- range list "token" "app_key" "ssh_key" "known_hosts" "ca" }}
 - {path: [sites, {{ quote $name }}, {{ . }}], roles: publisher}
 {{- end }}
 - {path: [sites, {{ quote $name }}, webhook_secret], roles: webhook, made: webhook-{{ $name }} }
+- {path: [sites, {{ quote $name }}, deploy_token], roles: webhook, made: {{ if $site.site_url }}deploy-{{ $name }}{{ end }} }
 {{- range $agent, $_ := $site.agents }}
 - {path: [sites, {{ quote $name }}, agents, {{ quote $agent }}, token], roles: webhook, made: agent.{{ $name }}.{{ include "glasslog.label" $agent }} }
 {{- end }}

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from glasslog.errors import ConfigError, GlasslogError
-from glasslog.git import GitError, git
+from glasslog.git import DEADLINE_SECONDS, GitError, git
 
 _SECRET_NAME = re.compile(
     r"""(^|/)(
@@ -76,6 +76,11 @@ class Checkout:
     def push(self, remote: str) -> None:
         if self.branch() == "HEAD":
             raise GlasslogError("the checkout is not on a branch; run `git switch -c NAME`")
+        # With hooks off, git would push the pointers without the files.
+        if (
+            self._top / self._git("rev-parse", "--git-common-dir").strip() / "lfs" / "objects"
+        ).exists():
+            self._git("lfs", "push", remote, self.branch(), patience=DEADLINE_SECONDS)
         # With progress, so that a slow push is not taken for a hung one.
         self._git("push", "--progress", "--", remote, "HEAD")
 
@@ -95,6 +100,11 @@ class Checkout:
     def _paths(self, *arguments: str) -> list[str]:
         return self._git(*arguments, "-z").split("\0")[:-1]
 
-    def _git(self, *arguments: str, env: dict[str, str] | None = None) -> str:
+    def _git(
+        self,
+        *arguments: str,
+        env: dict[str, str] | None = None,
+        patience: float = _PATIENCE_SECONDS,
+    ) -> str:
         options = ("-C", self._top, "-c", f"core.hooksPath={os.devnull}")
-        return git(*options, *arguments, env=env, patience=_PATIENCE_SECONDS, as_user=True)
+        return git(*options, *arguments, env=env, patience=patience, as_user=True)

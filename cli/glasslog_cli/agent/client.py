@@ -17,7 +17,7 @@ class UnavailableError(GlasslogError):
 
 
 def send_lines(lines: bytes) -> None:
-    _call("POST", "steps", lines)
+    call("POST", "steps", lines)
 
 
 def send(*reports: dict[str, object]) -> None:
@@ -25,13 +25,15 @@ def send(*reports: dict[str, object]) -> None:
 
 
 def request_sync() -> None:
-    _call("POST", "sync")
+    call("POST", "sync")
 
 
-def standing_once(condition: Callable[[dict[str, Any]], object], seconds: float) -> dict[str, Any]:
-    """What the service knows of this agent, once the condition holds or the time is up."""
+def standing_once(
+    condition: Callable[[dict[str, Any]], object], seconds: float, route: str = "steps"
+) -> dict[str, Any]:
+    """What the service knows, once the condition holds or the time is up."""
     deadline = time.monotonic() + seconds
-    while not condition(standing := _call("GET", "steps")) and time.monotonic() < deadline:
+    while not condition(standing := call("GET", route)) and time.monotonic() < deadline:
         time.sleep(_POLL_SECONDS)
     return standing
 
@@ -43,7 +45,7 @@ def settings() -> tuple[str, str, str]:
         raise ConfigError(str(error)) from None
 
 
-def _call(method: str, route: str, body: bytes = b"") -> dict[str, Any]:
+def call(method: str, route: str, body: bytes = b"") -> dict[str, Any]:
     url = settings()[0]
     try:
         status, text = transport.send(method, route, body, _TIMEOUT_SECONDS)
@@ -61,7 +63,7 @@ def _call(method: str, route: str, body: bytes = b"") -> dict[str, Any]:
     if status == 429 or status >= 500:
         raise UnavailableError(f"{url} answers {status}. {detail}".strip())
     if status in (400, 413):
-        raise GlasslogError(f"{url} refuses the steps with {status}. {detail}".strip())
+        raise GlasslogError(f"{url} refuses it with {status}. {detail}".strip())
     raise ConfigError(
         f"{url} answers {status}, unlike the webhook service. GLASSLOG_URL must name that one: "
         "under `glasslog serve` it is on the port after the site's."

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from glasslog.errors import ConfigError
+from glasslog_cli.user_files import read_text, replace_text
 
 # Copilot blocks the tool if the program is missing, as it will be on a colleague's machine.
 _COMMAND = "glasslog hook {event} 2>/dev/null || true"
@@ -67,7 +68,7 @@ def install(agent: str, folder: Path) -> str:
     settings = AGENTS[name]
     top = next((above for above in (folder, *folder.parents) if (above / ".git").exists()), folder)
     file = top / settings.file
-    text = _read(file)
+    text = read_text(file)
     try:
         document = json.loads(text.strip() or "{}")
         changed = _add_hooks(document, settings)
@@ -104,22 +105,7 @@ def _add_hooks(document: Table, settings: Settings) -> bool:
     return changed
 
 
-def _read(file: Path) -> str:
-    try:
-        return file.read_bytes().decode("utf-8-sig") if file.exists() else ""
-    except UnicodeDecodeError:
-        raise ConfigError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
-
-
 def _write(file: Path, document: Table, like: str) -> None:
-    """Whole or not at all, with the indent, line ends and permissions that the file had."""
     indent = re.search(r"^[ \t]+", like, re.MULTILINE)
     text = json.dumps(document, indent=indent[0] if indent else 2, ensure_ascii=False)
-    file = file.resolve()
-    file.parent.mkdir(parents=True, exist_ok=True)
-    staged = file.with_name(f".{file.name}.glasslog")
-    staged.touch()
-    if file.exists():
-        shutil.copymode(file, staged)
-    staged.write_text(f"{text}\n", encoding="utf-8", newline="\r\n" if "\r\n" in like else "\n")
-    staged.replace(file)
+    replace_text(file, f"{text}\n", like)

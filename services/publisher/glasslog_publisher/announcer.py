@@ -66,7 +66,7 @@ class Announcer:
         self._post(commit, Status("success", f"Live as version {version}", link))
 
     def failed(self, commit: str, error: Exception) -> None:
-        """Only a refusal is spelt out: any other error may name the operator's hosts and folders."""
+        """Only a refusal is spelt out: another error may name the operator's hosts and folders."""
         if isinstance(error, RefusedError):
             status = Status("failure", f"Not published: {error.reasons}", None, error.brief)
         else:

@@ -66,8 +66,8 @@ class Mirror:
             else link.exists()
         ):
             raise ConfigError(
-                f"`mirror_dir` is {link}, which Glasslog did not make, so it is left alone. Move it "
-                "away, or name a path that does not exist yet, such as one inside it."
+                f"`mirror_dir` is {link}, which Glasslog did not make, so it is left alone. "
+                "Move it away, or name a path that does not exist yet, such as one inside it."
             )
         self._folder.mkdir(parents=True, exist_ok=True)
         if not any(self._folder.iterdir()):

@@ -68,7 +68,7 @@ class Release:
                 )
             )
 
-    def publish(self, last: Scan, deliveries: list[Delivery], now: float, *, gated: bool) -> Scan:
+    def publish(self, last: Scan, deliveries: list[Delivery], now: float, *, gated: bool) -> Draft:
         """Makes the tip live, unless it is, and credits the deliveries' pushers."""
         state = self.writer.state
         with self.store.batch() as batch:
@@ -97,7 +97,7 @@ class Release:
         for delivery in pushes:
             self._append_push(delivery, root)
             root = self.writer.state.records
-        return draft.scan
+        return draft
 
     @contextmanager
     def _mirrored(self, scan: Scan) -> Iterator[None]:

@@ -57,9 +57,13 @@ class Remote:
         found = re.search(r"^ref: refs/heads/(.+)\tHEAD$", listing, re.MULTILINE)
         return found[1] if found else None
 
-    def refs(self) -> list[str]:
+    def refs(self) -> dict[str, str]:
+        """HEAD and the branches, each with its commit."""
         listing = self._list(patterns=["HEAD", "refs/heads/*"])
-        return [line.partition("\t")[2] for line in listing.splitlines()]
+        return {
+            name: commit
+            for commit, _, name in (line.partition("\t") for line in listing.splitlines())
+        }
 
     def fetch(self, clone: Path, refspec: str, on_progress: Callable[[str], None]) -> None:
         """Raises GitError without advice: the fault may as well be the clone's."""
@@ -107,15 +111,18 @@ class Remote:
     @contextmanager
     def _credentials(self, url: str) -> Iterator[dict[str, str]]:
         """As variables, which unlike arguments do not show in `ps`."""
+        # LFS files come over HTTPS even if the repository does not.
+        trust = {"GIT_SSL_CAINFO": str(self.site.ca_file)} if self.site.ca_file else {}
         if self._address.transport == "ssh":
             with TemporaryDirectory(prefix="glasslog-ssh-") as folder:
-                yield {"GIT_SSH_COMMAND": self._ssh_command(Path(folder)), "GIT_SSH_VARIANT": "ssh"}
+                command = self._ssh_command(Path(folder))
+                yield trust | {"GIT_SSH_COMMAND": command, "GIT_SSH_VARIANT": "ssh"}
         else:
-            yield self._http_variables(url)
+            yield trust | self._http_variables(url)
 
     def _http_variables(self, url: str) -> dict[str, str]:
         site, login = self.site, self._address.login
-        env = {"GIT_SSL_CAINFO": str(site.ca_file)} if site.ca_file else {}
+        env: dict[str, str] = {}
         if site.token:
             login = ("x-access-token", site.token.get_secret_value())
         if site.app_key and self._forge:

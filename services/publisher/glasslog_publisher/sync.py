@@ -69,7 +69,7 @@ class SiteSync:
         self._indexed_version = 0
 
     def run(self, public: bool | None = None) -> None:
-        """With the forge's word on `public` it is a poll, which also asks for the default branch."""
+        """With the forge's word on `public` it is a poll, and asks for the default branch too."""
         this = _Round(public)
         with suppress(RedisError):
             # Cleared before fetching, so that a push from now on asks for another sync.
@@ -186,12 +186,14 @@ class SiteSync:
         if not state.live or state.live.commit != repository.tip:
             this.attempted = repository.tip
         pushes = [delivery for delivery in this.deliveries if delivery.branch == self.source.branch]
-        scan = release.publish(last, pushes, now, gated=gated)
+        scan, rule_files, _ = release.publish(last, pushes, now, gated=gated)
         state = self._writer.state
         self._policy.check_current(state)
         if scan != last:
             self._scans.save(scan, self._policy.id, state)
-        self.announcer.held_back(scan.held)
+        self.announcer.held_back(
+            {path: hold for path, hold in scan.held.items() if path not in rule_files.paths}
+        )
         if self._site.agents and state.live and state.live.commit == repository.tip:
             self._liaison.brief_narrator(repository, state, disclosure)
 

@@ -64,7 +64,7 @@ def read_delivery(
     branch: str | None,
     environment: str | None = None,
 ) -> Delivery | Deployment | None:
-    """None for an authentic event that is no push to the branch and no deployment to the environment.
+    """None for an authentic event that concerns another branch or environment, or neither.
 
     Header names are in lower case. Without a `branch`, the repository's default one counts.
     """

@@ -1,0 +1,46 @@
+"""What several commands take."""
+
+import os
+from pathlib import Path
+
+import click
+
+DEFAULT_CONFIG = Path("glasslog.toml")
+
+config_option = click.option(
+    "--config",
+    "config_file",
+    type=click.Path(path_type=Path),
+    envvar="GLASSLOG_CONFIG",
+    help=f"The configuration file.  [default: {DEFAULT_CONFIG}, if it exists]",
+)
+bind_option = click.option(
+    "--bind", default="127.0.0.1", show_default=True, help="The address to listen on."
+)
+ports_option = click.option(
+    "--port",
+    type=click.IntRange(1, 65533),
+    default=8080,
+    show_default=True,
+    help="The site's port. Webhooks arrive on the next one.",
+)
+
+
+def or_default(config_file: Path | None) -> Path | None:
+    return config_file or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)
+
+
+def config_or_repo(repo: str | None, config_file: Path | None) -> Path | None:
+    """The file to read, for a command that takes a repository, a configuration, or both."""
+    if repo and not config_file and DEFAULT_CONFIG.exists():
+        # Ignoring it could publish what it excludes; obeying it could be obeying the repository.
+        raise click.UsageError(
+            f"There is a {DEFAULT_CONFIG} here. Leave out REPO for its sites, or add "
+            f"`--config {DEFAULT_CONFIG}` to use its settings for REPO."
+        )
+    in_environment = any(name.upper().startswith("GLASSLOG_SITES") for name in os.environ)
+    if not repo and not (config_file := or_default(config_file)) and not in_environment:
+        raise click.UsageError(
+            f"Name a repository, write a {DEFAULT_CONFIG}, or try `glasslog demo`."
+        )
+    return config_file

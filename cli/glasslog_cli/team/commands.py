@@ -1,0 +1,148 @@
+"""The commands that set a site up. Each imports its own parts, so that `--help` is quick."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from glasslog_cli.options import (
+    DEFAULT_CONFIG,
+    bind_option,
+    config_option,
+    config_or_repo,
+    ports_option,
+)
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("repo")
+@click.option("--url", required=True, help="Where the forge reaches the webhook service.")
+@click.option("--token-file", type=_FILE, help="A file with a token that may manage webhooks.")
+@click.option("--token", envvar="GLASSLOG_FORGE_TOKEN", show_envvar=True, help="That token itself.")
+@click.option("--app-id", help="A GitHub App's id, in place of a token.")
+@click.option("--app-key-file", type=_FILE, help="That App's private key.")
+@click.option(
+    "--forge", type=click.Choice(["github", "gitea", "forgejo"], False), help="[default: detected]"
+)
+@click.option("--forge-url", help="The forge's web address, if REPO is ssh on an unusual port.")
+@click.option("--ca-file", type=_FILE, help="Certificates to trust for the forge.")
+@click.option(
+    "--host",
+    "hosts",
+    multiple=True,
+    help="A host name of the site.  [default: that of an https URL]",
+)
+@click.option("--site-url", help="Where the site is hosted, if elsewhere.")
+@click.option(
+    "--keep-secret", is_flag=True, help="Use the configured webhook secret, not a fresh one."
+)
+@config_option
+@click.option("--port", type=click.IntRange(1, 65533), help="As for `glasslog serve`.")
+@bind_option
+@click.option(
+    "--wait",
+    type=click.FloatRange(0),
+    default=20,
+    show_default=True,
+    help="Seconds to wait for the test delivery.",
+)
+def connect(
+    repo: str,
+    url: str,
+    token: str | None,
+    keep_secret: bool,
+    config_file: Path | None,
+    port: int | None,
+    bind: str,
+    wait: float,
+    **settings: Any,
+) -> None:
+    """Write REPO's settings, set its webhook, and check that a delivery arrives.
+
+    Run it again to repair the webhook, or to give it a fresh secret.
+    """
+    from glasslog_cli.team.connect import Request, connect
+
+    file, settings["hosts"] = config_file or DEFAULT_CONFIG, list(settings["hosts"])
+    connect(Request(repo, url.rstrip("/"), file, settings, token, keep_secret, bind, port, wait))
+
+
+@click.command()
+@click.argument("site")
+@config_option
+def disconnect(site: str, config_file: Path | None) -> None:
+    """Remove the webhook of SITE, which is a name or a repository."""
+    from glasslog_cli.team.connect import disconnect
+
+    disconnect(site, config_file or DEFAULT_CONFIG)
+
+
+@click.command()
+@click.argument("repo", required=False)
+@config_option
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each site.")
+def plan(repo: str | None, config_file: Path | None, as_json: bool) -> None:
+    """List what would be public and what held back. Nothing is served or kept.
+
+    Exits with 1 if the branch would be refused.
+    """
+    from glasslog.config import for_role, load_config
+    from glasslog.observability import configure_logging
+    from glasslog_cli.single_repo import find_site
+    from glasslog_cli.team.plan import describe, make_plan
+
+    configure_logging(json=False)
+    config_file = config_or_repo(repo, config_file)
+    config = find_site(repo, config_file).alone() if repo else load_config(config_file)
+    is_refused = False
+    for name, site in for_role(config, "publisher").sites.items():
+        made = make_plan(name, site)
+        click.echo(json.dumps(made) if as_json else describe(made))
+        is_refused |= bool(made["problems"])
+    sys.exit(is_refused)
+
+
+@click.command()
+@click.argument("repo", required=False)
+@config_option
+@ports_option
+@bind_option
+def doctor(repo: str | None, config_file: Path | None, port: int, bind: str) -> None:
+    """Check a running installation. Give it what you gave `glasslog serve`."""
+    from glasslog.config import load_config
+    from glasslog.public_text import printable
+    from glasslog_cli.single_repo import config_for_repo
+    from glasslog_cli.team.doctor import Doctor
+
+    config_file = config_or_repo(repo, config_file)
+    config = config_for_repo(repo, config_file) if repo else load_config(config_file)
+    has_failed = False
+    for name in config.sites:
+        click.echo(name)
+        for verdict, subject, text in Doctor(config, name, bind, port).findings():
+            click.echo(f"  {verdict:5}{subject:12}{printable(' '.join(text.split()))}")
+            has_failed |= verdict == "FAIL"
+    sys.exit(has_failed)
+
+
+@click.command()
+@click.argument("commit")
+@click.option(
+    "--wait",
+    type=click.FloatRange(0),
+    default=60,
+    show_default=True,
+    help="Seconds to wait until it is listed.",
+)
+def deployed(commit: str, wait: float) -> None:
+    """Report that COMMIT is now live where the site is hosted.
+
+    Reads GLASSLOG_URL, GLASSLOG_SITE, and the site's `deploy_token` from GLASSLOG_TOKEN.
+    """
+    from glasslog_cli.team.deployed import report_deployment
+
+    click.echo(report_deployment(commit, wait))

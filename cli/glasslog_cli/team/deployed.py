@@ -1,0 +1,36 @@
+"""`glasslog deployed`, for the CI of a site that is hosted elsewhere."""
+
+import json
+import re
+from pathlib import Path
+
+from glasslog.errors import ConfigError, GlasslogError
+from glasslog.git import GitError, git
+from glasslog_cli.agent import client
+
+
+def report_deployment(name: str, seconds: float) -> str:
+    commit = _whole_id(name)
+    client.call("POST", "deployed", json.dumps({"commit": commit}).encode())
+    standing = client.standing_once(
+        lambda s: commit in (s["listed"], s["not_on_branch"]), seconds, "deployed"
+    )
+    if standing["listed"] == commit:
+        return f"{commit[:7]} is listed."
+    if standing["not_on_branch"] == commit:
+        raise GlasslogError(f"{commit[:7]} is not on the published branch, so it is not listed.")
+    why = "The publisher's log says why." if standing["failing"] else "It still may be."
+    raise GlasslogError(f"{commit[:7]} is reported, but not listed after {seconds:g} s. {why}")
+
+
+def _whole_id(name: str) -> str:
+    if re.fullmatch(r"[0-9a-fA-F]{40}", name):
+        return name.lower()
+    try:
+        return git(
+            "-C", Path.cwd(), "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}"
+        ).strip()
+    except GitError:
+        raise ConfigError(
+            f"{name!r} is no commit here. Outside a checkout, give its whole id."
+        ) from None

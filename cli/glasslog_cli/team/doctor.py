@@ -1,0 +1,135 @@
+"""`glasslog doctor`: checks a running installation, from the forge to the feed."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+from glasslog.config import Config, Site, for_role
+from glasslog.errors import GlasslogError
+from glasslog.forge import open_forge
+from glasslog_cli.listening import PORT_OFFSETS, local_url
+from glasslog_cli.team.standing import NoAnswerError, ask_standing, get
+from glasslog_publisher.remote import Remote
+
+_SYNC_MARGIN_SECONDS = 120
+
+
+class SkippedError(GlasslogError):
+    """Nothing is wrong, but there is nothing to check."""
+
+
+class Doctor:
+    def __init__(self, config: Config, name: str, bind: str, port: int) -> None:
+        self._config = config.model_copy(update={"sites": {name: config.sites[name]}})
+        self._name = name
+        self._site = config.sites[name]
+        self._local_feed = local_url(bind, port)
+        self._local_hook = f"{local_url(bind, port + PORT_OFFSETS['webhook'])}/hooks/{name}"
+        self._tip: str | None = None
+
+    def findings(self) -> Iterator[tuple[str, str, str]]:
+        """For each check: ok, skip or FAIL, its subject, and what was found."""
+        checks: dict[str, Callable[[], str]] = {
+            "repository": self._repository,
+            "webhook": self._hook,
+            "deliveries": self._deliveries,
+            "publisher": self._publisher,
+            "feed": self._feed,
+        }
+        for subject, check in checks.items():
+            try:
+                yield "ok", subject, check()
+            except SkippedError as reason:
+                yield "skip", subject, str(reason)
+            except (GlasslogError, OSError) as error:
+                yield "FAIL", subject, str(error)
+
+    @cached_property
+    def _publishers_site(self) -> Site:
+        return for_role(self._config, "publisher").sites[self._name]
+
+    @cached_property
+    def _standing(self) -> dict[str, Any]:
+        if not (
+            secret := for_role(self._config, "webhook").sites[self._name].current_webhook_secret()
+        ):
+            raise SkippedError("The site has no `webhook_secret`, so it is only polled.")
+        try:
+            return ask_standing(self._site.webhook_url or self._local_hook, secret)
+        except NoAnswerError as error:
+            try:
+                return ask_standing(self._local_hook, secret)
+            except NoAnswerError:
+                raise GlasslogError(f"{error} Is Glasslog running, and on this --port?") from None
+
+    def _repository(self) -> str:
+        site = self._publishers_site
+        refs = Remote(site, open_forge(site)).refs()
+        self._tip = refs.get(f"refs/heads/{site.branch}" if site.branch else "HEAD")
+        if refs and not self._tip:
+            raise GlasslogError(
+                f"It has no branch {site.branch or 'HEAD'}. Push it, or correct `branch`."
+            )
+        return f"Its branch is at {self._tip[:7]}." if self._tip else "It is empty."
+
+    def _hook(self) -> str:
+        if (forge := open_forge(self._publishers_site)) is None:
+            raise SkippedError(
+                "Without `forge` and a credential it cannot be asked, and gets no statuses."
+            )
+        url = self._site.webhook_url
+        hooks = [
+            h
+            for h in forge.hooks()
+            if (h.url == url if url else h.url.rstrip("/").endswith(f"/hooks/{self._name}"))
+        ]
+        if len(hooks) != 1 or not hooks[0].active or not {"push", "*"} & hooks[0].events:
+            fault = (
+                "no webhook" if not hooks else "a webhook that is doubled, off, or not for pushes"
+            )
+            raise GlasslogError(f"The repository has {fault}. Run `glasslog connect`.")
+        return f"The forge sends pushes to {hooks[0].url}."
+
+    def _deliveries(self) -> str:
+        standing = self._standing
+        heard, refused = standing.get("heard_at", 0), standing.get("refused_at", 0)
+        if refused > heard:
+            raise GlasslogError(f"The last was refused {self._ago(refused)}. {standing['refusal']}")
+        if not heard:
+            raise SkippedError("The service answers, but has had none since Redis started.")
+        return f"The last arrived {self._ago(heard)}."
+
+    def _publisher(self) -> str:
+        standing = self._standing
+        if not (synced := standing.get("synced_at")):
+            raise GlasslogError("It has not finished a sync yet. If this lasts, see its log.")
+        if standing["now"] - synced > self._site.poll_seconds + _SYNC_MARGIN_SECONDS:
+            raise GlasslogError(f"Its last sync was {self._ago(synced)}. Check that it runs.")
+        if standing.get("sync_error"):
+            raise GlasslogError(standing["sync_error"])
+        return f"It synced {self._ago(synced)}."
+
+    def _feed(self) -> str:
+        try:
+            answer = get(
+                f"{self._site.feed_url or self._local_feed}/_changes",
+                {} if self._site.feed_url else {"Host": self._name},
+            )
+        except NoAnswerError as error:
+            raise GlasslogError(f"{error} Is Glasslog running, and on this --port?") from None
+        if not answer.ok or answer.headers.get("X-Served-By") != "glasslog":
+            raise GlasslogError(
+                f"{answer.url} answers {answer.status_code}, and not with this site's feed."
+            )
+        feed = answer.json()
+        listed = feed["changes"][0]["commit"] if feed["changes"] else None
+        if self._tip and listed != self._tip and not self._site.site_url:
+            raise GlasslogError(
+                f"It lists version {feed['version']}, but not yet the branch's {self._tip[:7]}."
+            )
+        return f"It lists version {feed['version']}" + (
+            f", commit {listed[:7]}." if listed else "."
+        )
+
+    def _ago(self, then: float) -> str:
+        return f"{self._standing['now'] - then:,.0f} s ago"
