@@ -6,6 +6,7 @@ from hypothesis import settings
 from redis import Redis
 
 from glasslog_feed import activity
+from tests.rigs.gitea import gitea_server
 from tests.rigs.installation import Installation
 from tests.rigs.minio import minio_server
 from tests.rigs.narrated import Narrated
@@ -31,6 +32,12 @@ def redis_url(shared_redis):
 @pytest.fixture(scope="session")
 def minio():
     with minio_server() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def gitea():
+    with gitea_server() as server:
         yield server
 
 

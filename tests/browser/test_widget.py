@@ -170,7 +170,7 @@ def test_a_page_of_the_site_that_was_loaded_unseen_catches_up_past_a_file_that_i
     marks = "".join(
         f'<p data-glasslog-path="content/{name}">Old</p>' for name in ("a.txt", "b.html")
     )
-    html = f'<script src="/_embed.js"></script><glasslog-follow path="/about"></glasslog-follow>{marks}'
+    html = f"<script src=/_embed.js></script><glasslog-follow path=/about></glasslog-follow>{marks}"
     live.push({"content/index.html": html, "content/about.md": ""})
     page = visit()
     page.add_init_script(f"({HIDE})(true)")

@@ -6,14 +6,8 @@ from glasslog.errors import GlasslogError
 from glasslog_publisher import progress
 from tests.rigs.chain import first_fault, parse_lines
 from tests.rigs.deliveries import SECRET
-from tests.rigs.gitea import gitea_server, make_ssh_key
+from tests.rigs.gitea import make_ssh_key
 from tests.rigs.served import serving, write_config
-
-
-@pytest.fixture(scope="session")
-def gitea():
-    with gitea_server() as server:
-        yield server
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+import hashlib
 import os
 import pwd
 import shutil
@@ -11,6 +12,7 @@ from uuid import uuid4
 import requests
 
 from tests.rigs.processes import eventually, free_port, require, running
+from tests.rigs.repos import lfs_pointer
 
 _SETTINGS = """\
 RUN_USER = {user}
@@ -28,6 +30,7 @@ SSH_LISTEN_HOST = 127.0.0.1
 SSH_PORT = {ssh_port}
 SSH_SERVER_HOST_KEYS = {folder}/host_key
 OFFLINE_MODE = true
+LFS_START_SERVER = true
 [database]
 DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
@@ -41,6 +44,8 @@ ENABLED = false
 ENABLED = false
 [webhook]
 ALLOWED_HOST_LIST = loopback
+[api]
+MAX_RESPONSE_ITEMS = 5
 [queue]
 TYPE = channel
 """
@@ -73,7 +78,7 @@ class Gitea:
             timeout=60,
         )
         answer.raise_for_status()
-        return answer.json()
+        return answer.json() if answer.content else None
 
     def create_repo(self, private=True):
         """Returns `owner/name`."""
@@ -83,6 +88,27 @@ class Gitea:
         config = {"url": url, "secret": secret, "content_type": content_type}
         hook = {"type": "gitea", "active": True, "events": ["push"], "config": config}
         self.api("POST", f"/v1/repos/{name}/hooks", **hook)
+
+    def statuses(self, name, commit):
+        """Newest first."""
+        listed = self.api("GET", f"/v1/repos/{name}/statuses/{commit}")
+        listed.sort(key=lambda each: -each["id"])
+        return [(each["status"], each["description"], each["target_url"]) for each in listed]
+
+    def rename(self, name):
+        return self.api("PATCH", f"/v1/repos/{name}", name=uuid4().hex)["full_name"]
+
+    def upload_lfs(self, name, content):
+        """Returns its pointer."""
+        oid = hashlib.sha256(content).hexdigest()
+        requests.put(
+            f"{self.url}/{name}.git/info/lfs/objects/{oid}/{len(content)}",
+            content,
+            auth=("alice", self.token),
+            verify=self.ca_file,
+            timeout=60,
+        ).raise_for_status()
+        return lfs_pointer(content)
 
     def push(self, repo, name):
         basic = b64encode(f"alice:{self.token}".encode()).decode()

@@ -1,3 +1,4 @@
+import hashlib
 import os
 import subprocess
 from itertools import count
@@ -12,6 +13,11 @@ class Link(NamedTuple):
 
 class Submodule:
     pass
+
+
+def lfs_pointer(content):
+    oid = hashlib.sha256(content).hexdigest()
+    return f"version https://git-lfs.github.com/spec/v1\noid sha256:{oid}\nsize {len(content)}\n"
 
 
 def _bytes(text):
