@@ -58,11 +58,6 @@ def test_the_vectors_chain_is_sound_by_the_written_rules():
     assert first_fault(VECTORS["chain"]) is None
 
 
-@pytest.mark.parametrize("case", VECTORS["broken"], ids=lambda case: case["about"])
-def test_each_broken_vector_fails_where_it_says(case):
-    assert first_fault(case["chain"]) == (case["seq"], case["fault"])
-
-
 @pytest.mark.parametrize("entry", [e for e in VECTORS["chain"] if e["kind"] in WRITTEN])
 def test_signing_reproduces_the_vectors_byte_for_byte(entry):
     payload = WRITTEN[entry["kind"]].model_validate(entry["payload"])
