@@ -28,6 +28,7 @@ bench: .venv/installed
 	@scripts/install-programs git redis-server
 	$(BIN)/python -m benchmarks.publish
 	$(BIN)/python -m benchmarks.steps
+	$(BIN)/python -m benchmarks.verify
 
 # Needs root, as buildah's chroot isolation does.
 image-test: .venv/installed

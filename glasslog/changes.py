@@ -43,8 +43,18 @@ class Changes:
         return self._words(commit, row) if row else None
 
     def _words(self, commit: str, row: Row) -> Words | None:
+        return self._records.words(commit, row) if self._is_shown(commit, row) else None
+
+    def record(self, commit: str) -> Json | None:
+        """The words with their salt, by which they can be checked against the ledger."""
+        row = self._records.row(commit)
+        if row and row.record and self._is_shown(commit, row):
+            return self._objects.record(commit, row.record)
+        return None
+
+    def _is_shown(self, commit: str, row: Row) -> bool:
         covered = row.live or row.disclosure == self._state.disclosure
-        return self._records.words(commit, row) if covered else None
+        return covered and commit not in self._state.withdrawn_commits
 
 
 def outline_of(version: Version, objects: Objects) -> Outline:

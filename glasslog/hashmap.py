@@ -9,6 +9,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from random import Random
 
 from glasslog.objects import Json, Objects
 
@@ -32,6 +33,14 @@ class HashMap:
 
     def items(self) -> Iterator[tuple[str, Json]]:
         return self._items(self._node(self.root))
+
+    def any_item(self, chance: Random) -> tuple[str, Json]:
+        """Reads one node at each level, however large the map is."""
+        node = self._node(self.root)
+        while "shards" in node:
+            node = self._node(chance.choice(list(node["shards"].values())))
+        entries: dict[str, Json] = node["entries"]
+        return chance.choice(list(entries.items()))
 
     def differences(self, other: "HashMap") -> Iterator[str]:
         """The names whose values differ, at the cost of those."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from random import Random
 from typing import NamedTuple
 
 from glasslog.hashmap import HashMap
@@ -38,6 +39,10 @@ class Manifest:
 
     def entries(self) -> Iterator[tuple[str, "File | Manifest"]]:
         return ((name, self._decode(entry)) for name, entry in self._names.items())
+
+    def any_entry(self, chance: Random) -> tuple[str, "File | Manifest"]:
+        name, entry = self._names.any_item(chance)
+        return name, self._decode(entry)
 
     def files(self, prefix: str = "") -> Iterator[tuple[str, File]]:
         for name, entry in self.entries():

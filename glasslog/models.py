@@ -71,5 +71,7 @@ class Outline(Model):
     added: list[CommitId]
     root: str
     rules: Digest | None = None
+    overridden: list[str] | None = None
+    """The forced rules' paths, so that a verifier knows where not to expect a file."""
     deployed: int | None = None
     """When it was deployed, if the site is hosted elsewhere."""

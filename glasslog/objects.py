@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, cast
 
 from cachetools import LRUCache, cached
 
-from glasslog.errors import StoreError
+from glasslog.errors import ObjectError
 from glasslog.store import Batch, Store
 
 Json = dict[str, Any]
@@ -39,7 +39,7 @@ class Objects:
         return self._unsaved.get(digest) or _read_cached(self._store, digest)[0]
 
     def has_tree(self, digest: str | None) -> bool:
-        with suppress(StoreError):
+        with suppress(ObjectError):
             return digest is None or bool(self.tree(digest))
         return False
 
@@ -81,7 +81,7 @@ def encode(value: Json) -> tuple[bytes, str]:
 def _read(store: Store, key: str, digest: str) -> tuple[Json, int]:
     content = store.get(key)
     if content is None or hashlib.sha256(content).hexdigest() != digest:
-        raise StoreError(f"The store's {key} is missing or damaged. Restore it from a backup.")
+        raise ObjectError(key, is_absent=content is None)
     return json.loads(content), len(content)
 
 

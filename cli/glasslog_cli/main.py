@@ -15,6 +15,7 @@ from glasslog_cli.options import (
     ports_option,
 )
 from glasslog_cli.team import commands as team_commands
+from glasslog_cli.verify import commands as history_commands
 
 
 class _Commands(click.Group):
@@ -89,6 +90,7 @@ for command in (
     *(agent_commands.hook, agent_commands.tail, agent_commands.commit),
     *(team_commands.connect, team_commands.disconnect, team_commands.plan),
     *(team_commands.doctor, team_commands.deployed),
+    *(history_commands.verify, history_commands.ledger, history_commands.keys),
 ):
     main.add_command(command)
 
@@ -101,21 +103,3 @@ def create_secrets(wanted: tuple[str, ...], account: Path) -> None:
     from glasslog_cli.cluster_secrets import create_missing
 
     create_missing(wanted, account)
-
-
-@main.group()
-def ledger() -> None:
-    """Look after a site's signed history."""
-
-
-@ledger.command()
-@click.argument("site")
-@config_option
-def resume(site: str, config_file: Path | None) -> None:
-    """Let SITE publish again from a restored, older store.
-
-    The history forks: whoever kept a later entry will see that it is gone.
-    """
-    from glasslog_cli.resume import resume_site
-
-    click.echo(resume_site(site, or_default(config_file)))

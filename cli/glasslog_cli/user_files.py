@@ -1,9 +1,14 @@
 """Files that people also edit."""
 
+import os
 import shutil
 from pathlib import Path
 
 from glasslog.errors import ConfigError
+
+
+def state_folder() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state", "glasslog")
 
 
 def read_text(file: Path) -> str:

@@ -12,7 +12,7 @@ from glasslog.models import Digest, Model
 
 SCHEME = "glasslog-ledger-1"
 NO_ENTRY = "0" * 64
-_DOMAIN = f"{SCHEME}\n".encode()
+DOMAIN = f"{SCHEME}\n".encode()
 
 
 class Entry(Model):
@@ -55,7 +55,7 @@ class Signer:
             "key_id": self.key_id,
         }
         digest = _hash(fields)
-        signature = self._key.sign(_DOMAIN + bytes.fromhex(digest))
+        signature = self._key.sign(DOMAIN + bytes.fromhex(digest))
         return Entry(**fields, hash=digest, sig=signature.hex())
 
 

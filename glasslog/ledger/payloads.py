@@ -55,3 +55,18 @@ class Run(Payload):
     steps: int
     digest: Digest
     disclosed_digest: Digest
+
+
+class Verification(Payload):
+    kind = "verification"
+
+    through: int
+    head: Digest
+    verdict: str
+    files: int
+
+
+class Withdraw(Payload):
+    kind = "withdraw"
+
+    commit: CommitId | None = None

@@ -3,7 +3,7 @@
 from typing import Any
 
 from glasslog.ledger.entry import NO_ENTRY, Entry
-from glasslog.ledger.payloads import Key, Listing, Push, Run, Version
+from glasslog.ledger.payloads import Key, Listing, Push, Run, Version, Withdraw
 from glasslog.models import Model
 
 
@@ -18,6 +18,7 @@ class State(Model):
     last_run: int = 0
     unrecorded_runs: tuple[int, ...] = ()
     """Those before `last_run` that had not ended when it did."""
+    withdrawn_commits: frozenset[str] = frozenset()
 
     @property
     def version(self) -> int:
@@ -35,6 +36,8 @@ class State(Model):
                 update["records"] = Push.model_validate(entry.payload).records
             case Listing.kind:
                 update |= Listing.model_validate(entry.payload).model_dump(exclude={"version"})
+            case Withdraw.kind if commit := Withdraw.model_validate(entry.payload).commit:
+                update["withdrawn_commits"] = self.withdrawn_commits | {commit}
             case Run.kind:
                 run = Run.model_validate(entry.payload).run
                 waiting = (*self.unrecorded_runs, *range(self.last_run + 1, run))

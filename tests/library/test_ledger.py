@@ -1,6 +1,3 @@
-import json
-from pathlib import Path
-
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
@@ -13,9 +10,8 @@ from glasslog.ledger.state import State
 from glasslog.manifest import Manifest
 from glasslog.objects import Objects, encode
 from glasslog.store.folder import FolderStore
-from tests.rigs.chain import canonical, first_fault
+from tests.rigs.chain import VECTORS, canonical, first_fault
 
-VECTORS = json.loads((Path(__file__).parents[2] / "docs" / "ledger-vectors.json").read_text())
 SIGNERS = {
     signer.key_id: signer
     for key in VECTORS["keys"]

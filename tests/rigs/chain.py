@@ -2,9 +2,12 @@
 
 import hashlib
 import json
+from pathlib import Path
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+VECTORS = json.loads((Path(__file__).parents[2] / "docs" / "ledger-vectors.json").read_text())
 
 
 def canonical(value):
@@ -40,3 +43,14 @@ def first_fault(entries):
 
 def parse_lines(text):
     return [json.loads(line) for line in text.splitlines()]
+
+
+def written_out(case):
+    """A vector's lines, and what it trusts. A number stands for that entry of the sound chain."""
+
+    def line(each):
+        return canonical(VECTORS["chain"][each - 1]) if isinstance(each, int) else each
+
+    trust = {name: case[name] for name in ("keys", "hashes") if name in case}
+    anchor = {"anchor": line(case["anchor"])} if "anchor" in case else {}
+    return list(map(line, case["lines"])), trust | anchor

@@ -37,7 +37,8 @@ class Installation:
 
     def another_publisher(self, **settings):
         config = self.config.model_copy(update=settings)
-        return SiteSync(config, "demo", load_signer(config), connect(config))
+        load_signer(config)
+        return SiteSync(config, "demo", connect(config))
 
     def another_feed(self, **settings):
         return feed.create_app(self.config.model_copy(update=settings)).test_client()

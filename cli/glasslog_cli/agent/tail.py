@@ -1,7 +1,6 @@
 """`glasslog tail`: sends a steps file's lines as they are written."""
 
 import hashlib
-import os
 import time
 from contextlib import suppress
 from itertools import islice
@@ -13,6 +12,7 @@ import click
 from glasslog.steps import raw
 from glasslog_cli.agent import client
 from glasslog_cli.agent.follow import Follower
+from glasslog_cli.user_files import state_folder
 
 _POLL_SECONDS = 0.05
 _RETRY_SECONDS = 2
@@ -27,9 +27,8 @@ class Tail:
         self._kept_edition = ""
         self._follower = Follower(path)
         self._root = next((str(p) for p in path.resolve().parents if (p / ".git").exists()), None)
-        state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
         name = hashlib.sha256(repr((path.resolve(), agent)).encode()).hexdigest()[:32]
-        self._bookmark = state / "glasslog" / f"tail-{name}"
+        self._bookmark = state_folder() / f"tail-{name}"
 
     def run(self) -> NoReturn:
         self._resume()

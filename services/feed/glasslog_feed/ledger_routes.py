@@ -1,8 +1,13 @@
-"""The ledger, byte for byte as it is stored."""
+"""The ledger and the objects that it names, byte for byte as they are stored."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from flask import Blueprint, Response, g, jsonify
 from werkzeug.exceptions import NotFound
 
+from glasslog.errors import ObjectError
+from glasslog.objects import encode
 from glasslog.reader import View
 from glasslog_feed.api import number_argument
 
@@ -36,3 +41,39 @@ def head() -> Response:
 def keys() -> Response:
     view: View = g.view
     return jsonify(keys=[key.model_dump(exclude={"version"}) for key in view.state.keys])
+
+
+@routes.get("/_ledger/objects/<int:seq>/<path:way>")
+def node(seq: int, way: str) -> Response:
+    """Only by the way down from an entry, since the store has trees that are not for the public."""
+    view: View = g.view
+    entry = view.ledger.entry(seq) if 1 <= seq <= view.state.seq else None
+    named = (
+        [entry.payload.get(name) for name in ("manifest", "outline", "records")] if entry else []
+    )
+    for digest in way.split("/"):
+        if digest not in named:
+            raise NotFound("No entry leads to such an object.")
+        with _absent_as_404():
+            found = view.objects.tree(digest)
+        folders = (value.get("tree") for value in found.get("entries", {}).values())
+        named = [*found.get("shards", {}).values(), *folders]
+    return Response(encode(found)[0], mimetype="application/json")
+
+
+@routes.get("/_ledger/records/<commit>")
+def record(commit: str) -> Response:
+    view: View = g.view
+    with _absent_as_404():
+        if (found := view.changes.record(commit)) is None:
+            raise NotFound("This commit has no public words.")
+    return Response(encode(found)[0], mimetype="application/json")
+
+
+@contextmanager
+def _absent_as_404() -> Iterator[None]:
+    """A verifier would take a 503 for a passing fault."""
+    try:
+        yield
+    except ObjectError:
+        raise NotFound("The store lacks this object.") from None

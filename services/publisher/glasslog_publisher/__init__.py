@@ -1,1 +1,1 @@
-"""Fetches, publishes and polls. The only writer of the ledger."""
+"""Fetches, publishes and polls. The only service that writes the ledger."""

@@ -17,16 +17,24 @@ from glasslog.store import open_store
 log = structlog.get_logger()
 
 
-def load_signer(config: Config) -> Signer:
+def load_signer(config: Config, *, may_generate: bool = True) -> Signer:
     if config.signing_key:
-        return _parse(config.signing_key.get_secret_value(), "`signing_key`")
-    file = config.signing_key_file or config.data_dir / "secrets" / "signing-key.pem"
+        return parse_key(config.signing_key.get_secret_value(), "`signing_key`")
+    file = key_file(config)
     try:
-        if not file.exists():
+        if may_generate and not file.exists():
             _generate(file, config)
-        return _parse(file.read_text(encoding="utf-8-sig", errors="replace"), str(file))
+        return read_key(file)
     except OSError as error:
         raise ConfigError(f"Cannot use the signing key {file}: {error.strerror}.") from None
+
+
+def key_file(config: Config) -> Path:
+    return config.signing_key_file or config.data_dir / "secrets" / "signing-key.pem"
+
+
+def read_key(file: Path) -> Signer:
+    return parse_key(file.read_text(encoding="utf-8-sig", errors="replace"), str(file))
 
 
 def new_key() -> bytes:
@@ -46,7 +54,7 @@ def _generate(file: Path, config: Config) -> None:
     log.info("made a signing key", file=str(file))
 
 
-def _parse(pem: str, source: str) -> Signer:
+def parse_key(pem: str, source: str) -> Signer:
     try:
         key = serialization.load_pem_private_key(pem.encode(), password=None)
     except (ValueError, TypeError, UnsupportedAlgorithm):

@@ -138,6 +138,7 @@ class Release:
             rules=objects.put_tree(rules.model_dump())
             if rules.redirects or rules.headers
             else None,
+            overridden=[rule.source.path for rule in rules.redirects if rule.forced] or None,
             deployed=int(now) if self.site.site_url else None,
         )
         return objects.put_tree(outline.model_dump(exclude_none=True))

@@ -14,10 +14,11 @@ class Service:
     def __init__(self, config: Config) -> None:
         redis = connect(config)
         git.git("version")
-        signer = load_signer(config)
+        # Makes it if need be, and stops at once if it is no key.
+        load_signer(config)
         self._config = config
         self._lanes = {
-            name: Lane(name, site.poll_seconds, partial(SiteSync, config, name, signer, redis))
+            name: Lane(name, site.poll_seconds, partial(SiteSync, config, name, redis))
             for name, site in config.sites.items()
         }
 

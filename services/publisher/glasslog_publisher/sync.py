@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 import structlog
 from redis import Redis, RedisError
@@ -12,7 +13,6 @@ from glasslog.changes import outline_of
 from glasslog.config import Config
 from glasslog.errors import GlasslogError
 from glasslog.ledger.chain import Ledger
-from glasslog.ledger.entry import Signer
 from glasslog.ledger.payloads import Listing
 from glasslog.models import Delivery, Deployment
 from glasslog.objects import Objects
@@ -23,6 +23,7 @@ from glasslog_publisher.announcer import Announcer
 from glasslog_publisher.clone import DamagedCloneError, MissingBranchError
 from glasslog_publisher.gate import RefusedError
 from glasslog_publisher.indexer import update_index
+from glasslog_publisher.keys import load_signer
 from glasslog_publisher.mirror import Mirror
 from glasslog_publisher.policy import Policy
 from glasslog_publisher.release import Release
@@ -50,7 +51,7 @@ class _Round:
 class SiteSync:
     """Not thread-safe, but for `source.ask_forge`: a site's lane is its only caller."""
 
-    def __init__(self, config: Config, name: str, signer: Signer, redis: Redis) -> None:
+    def __init__(self, config: Config, name: str, redis: Redis) -> None:
         self._site = site = config.sites[name]
         self._store = open_store(config, name)
         self._cache = SiteCache(redis, name)
@@ -60,7 +61,9 @@ class SiteSync:
         self.has_read_ledger = False
         self.newest_delivery: str | None = None
         self._clone = self.source.clone
-        self._writer = LedgerWriter(name, self._ledger, signer, self._cache)
+        self._writer = LedgerWriter(
+            name, self._ledger, partial(load_signer, config, may_generate=False), self._cache
+        )
         self._scans = ScanCache(self._clone.path, self._ledger)
         self._policy = Policy(site, self._store, at_start=self._ledger.head())
         self._liaison = Liaison(name, site, self._store, redis)

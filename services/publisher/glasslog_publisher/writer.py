@@ -1,6 +1,7 @@
 """Appends to a site's ledger, unless that would fork it."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from redis import RedisError
@@ -20,10 +21,13 @@ class OvertakenError(Exception):
 
 
 class LedgerWriter:
-    def __init__(self, site: str, ledger: Ledger, signer: Signer, cache: SiteCache) -> None:
+    def __init__(
+        self, site: str, ledger: Ledger, load_signer: Callable[[], Signer], cache: SiteCache | None
+    ) -> None:
         self._site = site
         self._ledger = ledger
-        self._signer = signer
+        self._load_signer = load_signer
+        self._signer = load_signer()
         self._cache = cache
         self.state = State()
 
@@ -31,7 +35,7 @@ class LedgerWriter:
         seen = None
         # Redis first: read later, it could know an entry that was appended in between.
         with suppress(RedisError):
-            seen = self._cache.head()
+            seen = self._cache.head() if self._cache else None
         self.state = self._ledger.head(self.state)
         if seen and not self._ledger.holds(*seen):
             raise StoreError(
@@ -39,10 +43,15 @@ class LedgerWriter:
                 "restored? Restore a newer one. To go on from this one, and so fork the history, "
                 f"run `glasslog ledger resume {self._site}`."
             )
+        if not self.state.keys or self.state.keys[-1].key_id != self._signer.key_id:
+            # The operator may have rotated it meanwhile.
+            self._signer = self._load_signer()
         if self.state.keys and self.state.keys[-1].key_id != self._signer.key_id:
             raise ConfigError(
                 f"The ledger is signed with key {self.state.keys[-1].key_id[:12]}, but the signing "
-                f"key is {self._signer.key_id[:12]}. Set `signing_key_file` to the original key."
+                f"key is {self._signer.key_id[:12]}. Set `signing_key_file` to the original key. "
+                "After a rotation that was cut short, or a backup from before one, run `glasslog "
+                "keys rotate`."
             )
 
     def check_not_overtaken(self) -> None:

@@ -102,7 +102,9 @@ async function judge(lines, trust, anchor) {
 async function follow(chain, lines, onPassed) {
   for await (const line of lines) {
     if (isBlank(line)) continue;
-    const entry = await readEntry(line);
+    const entry = await readEntry(
+      line.replace(/^[ \t\r]+/, "").replace(/(?<![ \t\r])[ \t\r]+$/, ""),
+    );
     if (entry === "unknown scheme") return unverifiable(chain, "scheme");
     if (typeof entry === "string") return brokenAtNext(chain, entry);
     const keys = await checkAsNext(chain, entry);

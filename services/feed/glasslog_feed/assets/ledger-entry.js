@@ -18,10 +18,11 @@
 
 const SCHEME = "glasslog-ledger-1";
 const MAX_LINE_BYTES = 65536;
+const MAX_DEPTH = 32;
 const STRING_MEMBERS = ["scheme", "site", "kind", "prev", "key_id", "hash"];
 const MEMBERS = new Set([...STRING_MEMBERS, "seq", "ts", "payload", "sig"]);
-// A string (with its colon, if it is a name), a number or a brace. Sound only on valid JSON.
-const TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|(-?\d[\d.eE+-]*)|[{}]/g;
+// A string (with its colon, if it is a name), a number or a bracket. Sound only on valid JSON.
+const TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|(-?\d[\d.eE+-]*)|[{}[\]]/g;
 
 const encoder = new TextEncoder();
 
@@ -36,24 +37,34 @@ export async function readEntry(line) {
   if (value.scheme !== SCHEME) return "unknown scheme";
   if (!hasEntryShape(value)) return "malformed";
   const { hash, sig: _sig, ...hashed } = value;
-  const canonical = canonicalForm(hashed);
-  if (canonical === null) return "malformed";
-  return (await sha256(encoder.encode(canonical))) === hash ? value : "altered";
+  if (!isPrintable(hashed)) return "malformed";
+  return (await sha256(encoder.encode(canonicalForm(hashed)))) === hash ? value : "altered";
 }
 
 /**
- * The key that this hex stands for, or null if it is not 64 hex digits.
+ * The key that this hex stands for, or null if step 7 does not allow it.
  * @param {unknown} hex
  * @returns {Promise<PublicKey | null>}
  */
 export async function readKey(hex) {
   if (!isHex(hex, 64)) return null;
   const bytes = fromHex(hex);
+  if (hasSmallOrder(bytes)) return null;
   const id = await sha256(bytes);
   const verifier = await crypto.subtle
     .importKey("raw", bytes, "Ed25519", false, ["verify"])
     .catch(nullIfBadData);
   return { hex, id, verifier };
+}
+
+/** @param {Uint8Array} key */
+function hasSmallOrder(key) {
+  const y = key.reduceRight((sum, byte) => sum * 256n + BigInt(byte), 0n) % 2n ** 255n;
+  return (
+    (y * (y ** 2n - 1n) * (121665n * y ** 4n - 243332n * y ** 2n + 121666n)) %
+      (2n ** 255n - 19n) ===
+    0n
+  );
 }
 
 /**
@@ -117,8 +128,9 @@ function hasPlainNumbersAndUniqueNames(json) {
   /** @type {Set<string>[]} */
   const openObjects = [];
   for (const [token, string, colon, number] of json.matchAll(TOKEN)) {
-    if (token === "{") openObjects.push(new Set());
-    if (token === "}") openObjects.pop();
+    if (token === "{" || token === "[") openObjects.push(new Set());
+    if (token === "}" || token === "]") openObjects.pop();
+    if (openObjects.length > MAX_DEPTH) return false;
     if (number && !isPlainInteger(number)) return false;
     if (colon) {
       const names = openObjects[openObjects.length - 1];
@@ -149,47 +161,27 @@ function hasEntryShape(value) {
   );
 }
 
-/** @typedef {string | {value: unknown}} Piece Punctuation, or a value yet to be written. */
-
 /**
- * The RFC 8785 form, or null if a name or string is not printable ASCII. It keeps a stack of its
- * own, because a line can nest deeper than calls can.
- * @param {unknown} root
+ * The RFC 8785 form, for the values that step 1 allows.
+ * @param {unknown} value
+ * @returns {string}
  */
-function canonicalForm(root) {
-  /** @type {Piece[]} */
-  const pending = [{ value: root }];
-  let text = "";
-  for (let piece = pending.pop(); piece !== undefined; piece = pending.pop()) {
-    if (typeof piece === "string") {
-      text += piece;
-    } else if (Array.isArray(piece.value) || isObject(piece.value)) {
-      for (const inner of piecesOf(piece.value).reverse()) pending.push(inner);
-    } else if (typeof piece.value === "string" && /[^ -~]/.test(piece.value)) {
-      return null;
-    } else {
-      text += JSON.stringify(piece.value);
-    }
-  }
-  return text;
+function canonicalForm(value) {
+  if (Array.isArray(value)) return `[${value.map(canonicalForm)}]`;
+  if (!isObject(value)) return JSON.stringify(value);
+  const names = Object.keys(value).sort();
+  return `{${names.map((name) => `${JSON.stringify(name)}:${canonicalForm(value[name])}`)}}`;
 }
 
-/**
- * @param {unknown[] | Record<string, unknown>} container
- * @returns {Piece[]}
- */
-function piecesOf(container) {
-  if (Array.isArray(container)) {
-    return ["[", ...withCommas(container.map((value) => [{ value }])), "]"];
-  }
-  const names = Object.keys(container).sort();
-  const members = names.map((name) => [{ value: name }, ":", { value: container[name] }]);
-  return ["{", ...withCommas(members), "}"];
-}
-
-/** @param {Piece[][]} items */
-function withCommas(items) {
-  return items.flatMap((item, index) => (index === 0 ? item : [",", ...item]));
+/** @param {unknown} value @returns {boolean} */
+function isPrintable(value) {
+  if (typeof value === "string") return !/[^ -~]/.test(value);
+  return (
+    typeof value !== "object" ||
+    Object.entries(value ?? {})
+      .flat()
+      .every(isPrintable)
+  );
 }
 
 /**

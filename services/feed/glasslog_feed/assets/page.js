@@ -1,6 +1,10 @@
 // What /_history adds to the widget.
 import { refreshTimes } from "./time.js";
+import { offerVerifying } from "./verify.js";
 import "./widget.js";
+
+const verifying = document.querySelector(".verify");
+if (verifying instanceof HTMLElement) offerVerifying(verifying);
 
 refreshTimes(document);
 setInterval(() => refreshTimes(document), 1000);

@@ -1,0 +1,62 @@
+"""An operator's commands write to a ledger as a publisher does: the entry's number is the fence."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from glasslog.cache import SiteCache, connect
+from glasslog.config import Config, for_role, load_config
+from glasslog.config.loading import read_settings, validate
+from glasslog.errors import ConfigError
+from glasslog.ledger.chain import Ledger
+from glasslog.ledger.entry import Signer
+from glasslog.ledger.payloads import Payload
+from glasslog.store import open_store
+from glasslog_publisher.keys import load_signer
+from glasslog_publisher.writer import LedgerWriter, OvertakenError
+
+
+def own_config(config_file: Path | None) -> Config:
+    return for_role(
+        load_config(config_file) if config_file else config_of_served_repos(), "publisher"
+    )
+
+
+def own_site(config_file: Path | None, site: str | None) -> tuple[Config, str]:
+    config = own_config(config_file)
+    if site is None and len(config.sites) == 1:
+        site = next(iter(config.sites))
+    if site not in config.sites:
+        raise ConfigError(f"Name one of the sites: {', '.join(config.sites)}.")
+    return config, site
+
+
+def config_of_served_repos() -> Config:
+    """`glasslog serve REPO` has no file, but leaves a claim to each site's name."""
+    settings = read_settings(None)
+    claims = Path(settings.get("data_dir", "data"), "secrets").glob("*.repo")
+    served = {claim.stem: {"repo": claim.read_text(encoding="utf-8")} for claim in claims}
+    sites = settings.get("sites", {})
+    return validate(
+        settings
+        | {"sites": sites | {name: site | sites.get(name, {}) for name, site in served.items()}},
+        None,
+    )
+
+
+def writer_for(config: Config, site: str, signer: Signer | None = None) -> LedgerWriter:
+    cache = SiteCache(connect(config), site) if config.redis_url else None
+    ledger = Ledger(open_store(config, site), site)
+    return LedgerWriter(
+        site, ledger, lambda: signer or load_signer(config, may_generate=False), cache
+    )
+
+
+def append_to(writer: LedgerWriter, payload: Callable[[int], Payload]) -> int:
+    """`payload` is given the live version's number. Returns the entry's."""
+    while True:
+        writer.read_head()
+        try:
+            writer.append(payload(writer.state.version))
+        except OvertakenError:
+            continue
+        return writer.state.seq

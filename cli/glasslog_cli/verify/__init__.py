@@ -1,0 +1,1 @@
+"""`glasslog verify`: checks a history, and says what it did not check."""

@@ -1,0 +1,111 @@
+"""Whether what is signed is what the repository has."""
+
+import hashlib
+import posixpath
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedIOBase
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import cast
+
+from pygit2 import Oid, Tree
+
+from glasslog.errors import ConfigError, GlasslogError
+from glasslog.git import GitError, git
+from glasslog.manifest import File
+from glasslog.objects import Json
+from glasslog.public_text import public_text
+from glasslog_cli.verify.served import MismatchError
+from glasslog_publisher.clone import DamagedCloneError
+from glasslog_publisher.lfs import parse_pointer
+from glasslog_publisher.repository import Repository
+from glasslog_publisher.survey import lineage
+from glasslog_publisher.words import claims_of
+
+_MOST_HOPS = 8
+
+
+class AbsentCommitError(GlasslogError):
+    pass
+
+
+@contextmanager
+def cloned(repo: str) -> Iterator[Path]:
+    if Path(repo).is_dir():
+        yield Path(repo).resolve()
+        return
+    with TemporaryDirectory(prefix="glasslog-verify-") as folder:
+        try:
+            git("clone", "--bare", "--quiet", "--", repo, folder, as_user=True)
+        except GitError as error:
+            raise ConfigError(
+                f"--repo is no folder, and cannot be cloned. git said: {error}"
+            ) from None
+        yield Path(folder)
+
+
+class Git:
+    def __init__(self, path: Path, commit: str) -> None:
+        if not ((path / ".git").exists() or (path / "HEAD").is_file()):
+            raise ConfigError(f"{path} is not a git repository's top folder.")
+        try:
+            self._repository = Repository(path, commit)
+        except DamagedCloneError:
+            raise AbsentCommitError(
+                f"The repository lacks the live commit, {commit[:7]}. Fetch, and try again."
+            ) from None
+
+    def check_rows(self, rows: list[Json]) -> None:
+        log = self._repository.log(len(rows))
+        if len(log) < len(rows):
+            raise AbsentCommitError(
+                "The repository has fewer commits than are listed. Is the clone shallow?"
+            )
+        if log != [row["commit"] for row in rows]:
+            raise MismatchError("altered", "The listed commits are not those of `git log`.")
+        for row in rows:
+            commit = self._repository.commit(row["commit"])
+            claims, shown = claims_of(commit), f"{row['msg']} {row['author']}"
+            # The site's own hosts, which may be shown, are not known here.
+            hosts = [word.strip(".,:;()'\"") for word in shown.lower().split()]
+            words = (public_text(claims.subject, hosts), public_text(claims.author.name, hosts))
+            if row["ts"] != max(commit.commit_time, 0) or (
+                row["actor"] and words != (row["msg"], row["author"])
+            ):
+                raise MismatchError(
+                    "altered", f"{row['sha']} has another subject, author or time in git."
+                )
+
+    def check_file(self, path: str, file: File) -> None:
+        blob = self._blob_at(path)
+        if blob is None or self._content_hash(blob) != file.blob:
+            raise MismatchError(
+                "altered", f"{path} is not that of the commit {self._repository.tip[:7]}."
+            )
+
+    def _blob_at(self, path: str) -> Oid | None:
+        tree: Tree = self._repository.commit(self._repository.tip).tree
+        for _ in range(2 * _MOST_HOPS):
+            links = (
+                step for step in lineage(path) if step in tree and stat.S_ISLNK(tree[step].filemode)
+            )
+            if (link := next(links, None)) is None:
+                return self._repository.file(self._repository.tip, path)
+            with self._repository.open(tree[link].id) as target:
+                place = posixpath.join(
+                    posixpath.dirname(link), target.read().decode(errors="replace")
+                )
+            if (path := posixpath.normpath(place + path.removeprefix(link))).startswith(
+                ("/", "../")
+            ):
+                break
+        return None
+
+    def _content_hash(self, blob: Oid) -> str:
+        with self._repository.open(blob) as content:
+            if pointer := parse_pointer(blob, content.read(1024)):
+                return pointer.file.blob
+            content.seek(0)
+            return hashlib.file_digest(cast(BufferedIOBase, content), "sha256").hexdigest()

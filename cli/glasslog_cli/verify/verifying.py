@@ -1,0 +1,106 @@
+"""`glasslog verify` for anyone, and `glasslog ledger verify` for the operator."""
+
+import json
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from glasslog.config import Config
+from glasslog.errors import ConfigError, GlasslogError
+from glasslog.ledger.payloads import Verification
+from glasslog.objects import Json
+from glasslog_cli.own_ledger import append_to, writer_for
+from glasslog_cli.verify.against_git import cloned
+from glasslog_cli.verify.chain import Finding, Trust
+from glasslog_cli.verify.check import Check
+from glasslog_cli.verify.entries import PublicKey
+from glasslog_cli.verify.memory import Memory, read_anchor, read_keys
+from glasslog_cli.verify.origins import OwnStore, Web, lines_of
+from glasslog_cli.verify.progress import progress
+from glasslog_cli.verify.report import report
+from glasslog_cli.verify.signed import read
+from glasslog_publisher.keys import load_signer
+
+_BYTES_PER_ENTRY = 750
+
+
+def is_url(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))
+
+
+def verify(
+    source: str,
+    keys: Path | None,
+    anchor: Path | None,
+    repo: str | None,
+    *,
+    all_files: bool,
+    forget: bool,
+) -> Json:
+    web = Web(source) if is_url(source) else None
+    memory = web and Memory(web.address)
+    trust = memory.recall() if memory and not forget else Trust()
+    if keys:
+        trust = replace(trust, keys=read_keys(keys))
+    if anchor:
+        trust = replace(trust, anchor=read_anchor(anchor), hashes={})
+    with cloned(repo) if repo else nullcontext() as path:
+        check = Check(trust, all_files=all_files, repo=path)
+        finding = check.of_site(web, _length(web)) if web else _of_file(check, source)
+    if memory and finding.verdict == "VALID":
+        _remember(memory, check, is_forced=forget or not anchor)
+    elif memory and trust.anchor and not anchor:
+        click.echo(
+            f"Compared with the last check, in {memory.file}. To drop that, add --forget.", err=True
+        )
+    return report(finding, check, trust, of_site=web is not None)
+
+
+def _of_file(check: Check, source: str) -> Finding:
+    if source != "-" and not Path(source).is_file():
+        raise ConfigError(f"There is no file {source}. For a site, start with https://.")
+    length = Path(source).stat().st_size // _BYTES_PER_ENTRY if source != "-" else None
+    with click.open_file(source, "rb") as file:
+        return check.of_lines(progress(lines_of(file), "Entries", length))
+
+
+def _remember(memory: Memory, check: Check, *, is_forced: bool) -> None:
+    """A check against somebody's older anchor must not replace a newer one of our own."""
+    try:
+        if is_forced or not memory.file.exists():
+            memory.keep(check.chain)
+    except OSError as error:
+        click.echo(f"Cannot remember this for next time: {error}", err=True)
+
+
+def _length(web: Web) -> int | None:
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        return int(json.loads(read(web, "/_ledger/head") or b"")["seq"])
+    return None
+
+
+def verify_own(config: Config, site: str, anchor: Path | None, repo: str | None) -> Json:
+    """Checks every file against the store, and writes the verdict into the chain."""
+    key = PublicKey(load_signer(config, may_generate=False).public_key)
+    trust = Trust([key], read_anchor(anchor) if anchor else None)
+    with cloned(repo) if repo else nullcontext() as path:
+        check = Check(trust, all_files=True, repo=path)
+        finding = check.of_site(OwnStore(config, site), None)
+    made = report(finding, check, trust, of_site=True) | {"recorded": None}
+    # Nothing is added to a chain that is itself in doubt.
+    if check.chain.finding().verdict == "VALID":
+        facts = {
+            "through": made["entries"],
+            "head": made["head"],
+            "files": check.checked.files or 0,
+        }
+        try:
+            made["recorded"] = append_to(
+                writer_for(config, site),
+                lambda version: Verification(version=version, verdict=finding.verdict, **facts),
+            )
+        except GlasslogError as error:
+            click.echo(f"This check is not recorded. {error}", err=True)
+    return made

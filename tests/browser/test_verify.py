@@ -1,0 +1,79 @@
+"""The Verify control, which is the ledger's second implementation."""
+
+import json
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.rigs.chain import VECTORS, written_out
+from tests.rigs.served import served_in_thread
+
+
+@pytest.fixture
+def page(site, visit):
+    site.publish({"content/a.md": "1"})
+    with served_in_thread(lambda *request: site.feed.application(*request)) as url:
+        page = visit()
+        page.goto(f"{url}/_history")
+        yield page
+
+
+def result(page):
+    return page.locator(".verify [role=status]")
+
+
+def test_it_agrees_with_every_vector(page):
+    findings = page.evaluate(
+        """async (cases) => {
+            const { checkChain } = await import("/_history/assets/ledger-chain.js");
+            return Promise.all(JSON.parse(cases).map((each) => checkChain(...each)));
+        }""",
+        json.dumps(list(map(written_out, VECTORS["cases"]))),
+    )
+
+    def outcomes(results):
+        return [[each.get(name) for name in ("verdict", "seq", "fault")] for each in results]
+
+    assert outcomes(findings) == outcomes(VECTORS["cases"])
+
+
+def test_a_returning_visitor_checks_what_is_new_and_learns_of_a_rewrite(site, page, tmp_path):
+    shutil.copytree(site.store_dir, tmp_path / "backup")
+    for text in "23":
+        site.publish({"content/a.md": text})
+    page.get_by_role("button", name="Verify").click()
+    expect(result(page)).to_contain_text("has 4 entries")
+    expect(result(page)).to_contain_text("cannot tell whether its end was cut off")
+
+    site.publish({"content/a.md": "4"})
+    asked = []
+    page.on("request", lambda request: asked.append(request.url.partition("/_ledger")[2]))
+    page.reload()
+    expect(result(page)).to_contain_text("1 new entry checked")
+    assert list(filter(None, asked)) == ["?after=3"]
+
+    shutil.rmtree(site.store_dir)
+    shutil.copytree(tmp_path / "backup", site.store_dir)
+    site.redis.flushall()
+    site.restart()
+    page.reload()
+    expect(result(page)).to_contain_text("ends at entry 2, but you have seen entry 5")
+    site.sync()
+    page.reload()
+    expect(result(page)).to_contain_text("Entry 3 is not the one that you saw before")
+    page.get_by_role("button", name="Forget my last check").click()
+    expect(result(page)).to_have_attribute("data-verdict", "VALID")
+
+    shutil.rmtree(site.data_dir)
+    site.redis.flushall()
+    site.restart()
+    site.sync()
+    page.reload()
+    expect(result(page)).to_contain_text("signed by another key")
+
+
+def test_a_server_that_fails_gives_no_verdict(page):
+    page.route("**/_ledger?*", lambda route: route.fulfill(status=503))
+    page.get_by_role("button", name="Verify").click()
+    expect(result(page)).to_contain_text("Not checked")
