@@ -24,6 +24,8 @@ class Delivery(Model):
     after: CommitId
     pusher: str | None
     private: bool
+    repository: str | None = None
+    """`owner/name`, as the forge calls it now."""
     received: float = Field(default_factory=time.time)
 
 

@@ -42,7 +42,7 @@ def find_site(repo: str, config_file: Path | None, *, missing_ok: bool = False) 
         sites[wanted].setdefault("repo", repo)
     config = validate(settings, config_file)
     for name, site in config.sites.items():
-        if _same(site.address, address) and (name != wanted or declared):
+        if is_same(site.address, address) and (name != wanted or declared):
             return Found(config, name, site, True)
     # Of the settings under the wanted name, only those without a `repo` were meant for REPO.
     return Found(config, wanted, Site(repo=repo) if declared else config.sites[wanted], False)
@@ -91,8 +91,10 @@ def _identity(address: RepoAddress) -> str:
     return str(Path(address.url).resolve()) if local else address.web_url or address.url
 
 
-def _same(one: RepoAddress, other: RepoAddress) -> bool:
-    return _identity(one) == _identity(other)
+def is_same(one: RepoAddress, other: RepoAddress) -> bool:
+    # Forges ignore the letter case of names.
+    fold = str if one.transport == "local" else str.lower
+    return fold(_identity(one)) == fold(_identity(other))
 
 
 def claim_name(found: Found) -> str:
@@ -101,7 +103,7 @@ def claim_name(found: Found) -> str:
     make_private_folder(config.data_dir)
     if found.is_declared:
         return wanted
-    taken = {name for name, site in config.sites.items() if not _same(site.address, address)}
+    taken = {name for name, site in config.sites.items() if not is_same(site.address, address)}
     for number in count(1):
         name = wanted if number == 1 else f"{wanted}-{number}"
         claim = secret_file(config, name, "repo")

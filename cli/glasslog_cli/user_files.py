@@ -2,6 +2,8 @@
 
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from glasslog.errors import ConfigError
@@ -20,12 +22,26 @@ def read_text(file: Path) -> str:
 
 
 def replace_text(file: Path, text: str, like: str) -> None:
-    """Whole or not at all, with the permissions that the file had and the line ends of `like`."""
+    with replacing_text(file, text, like):
+        pass
+
+
+@contextmanager
+def replacing_text(file: Path, text: str, like: str, mode: int = 0o666) -> Iterator[None]:
+    """Writes aside at once, and replaces the file if the block succeeds. It keeps its permissions,
+    or else gets `mode`, and has the line ends of `like`."""
     file = file.resolve()
-    file.parent.mkdir(parents=True, exist_ok=True)
     staged = file.with_name(f".{file.name}.glasslog")
-    staged.touch()
-    if file.exists():
-        shutil.copymode(file, staged)
-    staged.write_text(text, encoding="utf-8", newline="\r\n" if "\r\n" in like else "\n")
-    staged.replace(file)
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        staged.touch(mode)
+        if file.exists():
+            shutil.copymode(file, staged)
+        staged.write_text(text, encoding="utf-8", newline="\r\n" if "\r\n" in like else "\n")
+    except OSError as error:
+        raise ConfigError(f"Cannot write {file}: {error.strerror}.") from None
+    try:
+        yield
+        staged.replace(file)
+    finally:
+        staged.unlink(missing_ok=True)

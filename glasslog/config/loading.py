@@ -28,7 +28,11 @@ def load_config(path: Path | None) -> Config:
 
 
 def read_settings(path: Path | None) -> Table:
-    return _overlay(_read(path) if path else {}, _from_environment())
+    return with_environment(_read(path) if path else {})
+
+
+def with_environment(settings: Table) -> Table:
+    return _overlay(settings, _from_environment())
 
 
 def validate(settings: Table, path: Path | None) -> Config:

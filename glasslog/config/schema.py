@@ -136,6 +136,7 @@ class S3(Section):
 
 class Site(Section):
     repo: str = Field(repr=False)
+    repo_id: int | None = None
     forge: Annotated[Literal["github", "gitea", "forgejo"] | None, _tidied(str.lower)] = None
     forge_url: Url | None = None
     token: Secret | None = None

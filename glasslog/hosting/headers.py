@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterable
+from functools import partial
+from urllib.parse import quote
 
-from glasslog.hosting.patterns import BadLineError, Pattern, check_line, meant_lines
+from glasslog.hosting.patterns import BadLineError, Pattern, check_line, filled, meant_lines
 from glasslog.models import Model
 
 MAX_LINES = 2_000
 _HEADER = re.compile(
     r"!\s*(?P<removed>[\w-]+)|(?P<name>[\w-]+)\s*:\s*(?P<value>[\t -~]*)", re.ASCII
 )
+_COMMENT = re.compile(r"\s#(?:\s|$)")
 # These could keep a page stale, steer the edge, or break the answer. Most sites have the first.
 _IGNORED = re.compile(
     r"([\w-]+-)?cache-control|surrogate-control|edge-control|expires|age|pragma|etag|last-modified"
@@ -33,21 +36,28 @@ def parse_headers(text: str) -> tuple[list[HeaderRule], dict[int, str], set[str]
     ignored: set[str] = set()
     # Those of a path that is itself wrong are checked, and dropped.
     current: list[tuple[str, str | None]] | None = None
-    for count, (number, line) in enumerate(meant_lines(text), start=1):
+    path_indent = header_indent = 0
+    for count, (number, indented) in enumerate(meant_lines(text), start=1):
+        line = indented.lstrip()
+        indent = len(indented) - len(line)
         if count > MAX_LINES:
             return [], problems | {number: f"is past the limit of {MAX_LINES:,} lines"}, ignored
         try:
             check_line(line)
             if re.match(r"/|https?://", line, re.IGNORECASE):
-                current = []
+                if 0 < header_indent <= indent:
+                    raise BadLineError("is indented like a header; write each on one line")
+                current, path_indent, header_indent = [], indent, 0
                 rules.append(HeaderRule(source=Pattern.parse(line), headers=[]))
                 current = rules[-1].headers
             elif current is None:
                 raise BadLineError("comes before any path; put a line such as /* above it")
-            elif _IGNORED.fullmatch((header := _parse_header(line))[0]):
-                ignored.add(header[0].title())
             else:
-                current.append(header)
+                header_indent = indent if indent > path_indent else 0
+                if _IGNORED.fullmatch((header := _parse_header(line))[0]):
+                    ignored.add(header[0].title())
+                else:
+                    current.append(header)
         except BadLineError as error:
             problems[number] = str(error)
     return rules, problems, ignored
@@ -58,16 +68,22 @@ def _parse_header(line: str) -> tuple[str, str | None]:
         raise BadLineError("is neither a path nor `Name: value` in ASCII")
     if (found["name"] or "").lower() == "basic-auth":
         raise BadLineError("asks for a password, but all that Glasslog publishes is public")
-    return found["name"] or found["removed"], found["value"]
+    return found["name"] or found["removed"], found["value"] and _COMMENT.split(found["value"])[
+        0
+    ].rstrip()
 
 
 def headers_for(rules: Iterable[HeaderRule], host: str, path: str) -> dict[str, list[str]]:
     """By names in lower case."""
     headers: dict[str, list[str]] = {}
     for rule in rules:
-        for name, value in rule.headers if rule.source.match(host, path) is not None else ():
-            if value is None:
+        if (matched := rule.source.match(host, path)) is None:
+            continue
+        for name, written in rule.headers:
+            if written is None:
                 headers.pop(name.lower(), None)
-            elif value not in (values := headers.setdefault(name.lower(), [])):
+                continue
+            value = filled(written, matched, partial(quote, errors="replace"))
+            if value not in (values := headers.setdefault(name.lower(), [])):
                 values.append(value)
     return headers

@@ -2,19 +2,27 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from itertools import takewhile
 from urllib.parse import quote
 
-from glasslog.hosting.patterns import BadLineError, Pattern, check_line, meant_lines
+from glasslog.hosting.patterns import (
+    ENGINE_NAMES,
+    BadLineError,
+    Pattern,
+    check_line,
+    filled,
+    meant_lines,
+)
 from glasslog.models import Model
 
 MAX_RULES = 10_000
 MAX_VARIABLE_RULES = 1_000
 REDIRECTING = (301, 302, 303, 307, 308)
 _REWRITING = (200, 404, 410, 451)
-_PLACEHOLDER = re.compile(r":([A-Za-z]\w*)", re.ASCII)
 _PARAMETER = re.compile(r"([^=/:]+)=(.*)")
 _ELSEWHERE = re.compile(r"(https?:)?//(?P<host>[\w.-]+)(:\d+)?(?=[/?#]|$)", re.IGNORECASE)
+_PATH_MARKS = "/:@!$&'()*+,;="
 _URL_MARKS = "/:?#[]@!$&'()*+,;=%~"
 
 
@@ -34,12 +42,11 @@ class Redirect(Model):
             if name not in query or not (wanted.startswith(":") or wanted == query[name]):
                 return None
             values[wanted[1:]] = query[name]
-        filled = _PLACEHOLDER.sub(
-            lambda name: quote(values[name[1]], errors="replace") if name[1] in values else name[0],
-            self.target,
-        )
+        address, mark, rest = self.target.partition("?")
+        target = filled(address, values, partial(quote, safe=_PATH_MARKS, errors="replace"))
+        target += mark + filled(rest, values, partial(quote, errors="replace"))
         # A visitor's `//other.example` in a splat must not become another host.
-        return filled if _ELSEWHERE.match(self.target) else f"/{filled.lstrip('/')}"
+        return target if _ELSEWHERE.match(self.target) else f"/{target.lstrip('/')}"
 
 
 def parse_redirects(text: str) -> tuple[list[Redirect], dict[int, str]]:
@@ -82,6 +89,8 @@ def _parse_line(line: str) -> Redirect | None:
         raise BadLineError("has a destination whose host is not a plain name")
     if elsewhere and int(digits) in _REWRITING:
         raise BadLineError("would proxy to another host; redirect to it with 302 instead")
+    if int(digits) in _REWRITING and re.split(r"[/?#]", target)[1] in ENGINE_NAMES:
+        raise BadLineError("would serve one of Glasslog's own routes; redirect with 302 instead")
     known = {*source.names, *(value[1:] for value in query.values())}
     if unknown := set(re.findall(r"(?<=[/=]):([A-Za-z]\w*)", target)) - known:
         raise BadLineError(f"uses :{min(unknown)}, which its source does not have")

@@ -4,6 +4,8 @@ import gzip
 
 import pytest
 
+from tests.rigs.repos import Link
+
 REDIRECTS = """
 # Comments and blank lines are passed over.
 /old              /about                     # as is this
@@ -172,3 +174,39 @@ def test_a_range_is_of_the_bytes_as_served_and_is_never_gzipped(site):
     assert (part.status_code, part.data) == (206, site.get("/content/a.html").data[3:1000])
     assert site.get("/content/a.html", headers={"Range": "bytes=9999-"}).status_code == 416
     assert site.get("/content/a.png", headers={"Accept-Encoding": "gzip"}).content_encoding is None
+
+
+@pytest.mark.parametrize(
+    ("asked", "status"),
+    [("bytes=-100", 206), ("bytes=0-1,4-5", 200), ("items=0-1", 200), ("x", 200)],
+)
+def test_a_range_that_the_whole_file_answers_gets_it(site, asked, status):
+    site.publish({"content/a.zip": "0123456789"})
+    answer = site.get("/content/a.zip", headers={"Range": asked})
+    assert (answer.status_code, answer.text) == (status, "0123456789")
+
+
+def test_a_rule_that_only_moves_the_slash_of_a_page_or_folder_does_not_loop(site):
+    rules = "/content/a /content/a/ 301!\n/content/b/ /content/b 301!\n/content/c/ /content/c"
+    files = ("content/a.html", "content/b/index.html", "content/c/d")
+    site.publish({"_redirects": rules} | dict.fromkeys(files, ""))
+    for path in (f"/content/{name}{slash}" for name in "abc" for slash in ("", "/")):
+        assert site.get(path, follow_redirects=True).status_code == 200
+
+
+def test_placeholders_work_in_hosts_and_header_values(site):
+    headers = """
+        https://:project.pages.test/*
+          X-Robots-Tag: noindex # not the real host
+        https://*.test/movies/:title
+          X-Movie: :title at 10:30
+          X-Colour: #fff
+    """
+    site.publish(
+        {"rules": headers, "_headers": Link("rules"), "_redirects": "/m/* /:splat?q=:splat"}
+    )
+    sent = site.get("/movies/a%0Ab", headers={"Host": "demo.pages.test"}).headers
+    names = ("X-Robots-Tag", "X-Movie", "X-Colour")
+    assert list(map(sent.get, names)) == ["noindex", "a%0Ab at 10:30", "#fff"]
+    assert "X-Robots-Tag" not in site.get("/movies/a").headers
+    assert site.get("/m/@me/a+b").location == "/@me/a+b?q=%40me/a%2Bb"

@@ -1,5 +1,6 @@
 """`connect`, `disconnect`, `doctor`, statuses and renames, against a real Gitea."""
 
+import re
 import socket
 import tomllib
 
@@ -7,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from glasslog_cli.main import main
-from glasslog_publisher.remote import Remote
+from glasslog_publisher.remote import Remote, RemoteError
 from tests.rigs.deliveries import github_headers
 from tests.rigs.github import FakeGitHub
 from tests.rigs.processes import eventually, free_port, require
@@ -221,3 +222,81 @@ def test_connect_on_github_subscribes_to_deployments_and_reports_what_github_saw
     assert (hook["events"], site["hosts"]) == (["push", "deployment_status"], ["log.example.test"])
     assert (tmp_path / site["webhook_secret_file"]).read_text().strip() == hook["config"]["secret"]
     assert (tmp_path / site["deploy_token_file"]).exists()
+
+
+def take_name(team, tmp_path, files, parents=()):
+    """A new repository where the team's was."""
+    name = team.gitea.api("POST", "/v1/user/repos", name=team.site, private=True)["full_name"]
+    stranger = Repo(tmp_path / "stranger.git")
+    stranger.git("fetch", "--quiet", team.repo.path, "main:theirs")
+    stranger.commit(files, parents=parents)
+    team.gitea.push(stranger, name)
+
+
+@pytest.mark.parametrize("is_fork", [False, True])
+def test_a_delivery_before_the_next_poll_does_not_publish_the_names_new_owner(
+    team, site, tmp_path, is_fork
+):
+    site.restart(**team.settings)
+    site.sync()
+    before, team.name = team.repo.tip(), team.gitea.rename(team.name)
+    take_name(team, tmp_path, {"content/a": "hunter2"}, [before] * is_fork)
+    after = team.push({"content/a": "ours"})
+    site.deliver(before, after, **{"repository": {"full_name": team.name}} if is_fork else {})
+    site.sync(poll=False)
+    assert (site.get("/content/a").text, "hunter2" in site.all_that_is_public()) == ("ours", False)
+
+
+def test_a_repository_that_is_made_again_is_published_only_on_the_operators_word(
+    team, site, tmp_path
+):
+    site.restart(**team.settings)
+    site.sync()
+    team.gitea.api("DELETE", f"/v1/repos/{team.name}")
+    take_name(team, tmp_path, {"content/a": "again"})
+    for poll in (False, True):
+        with pytest.raises(RemoteError, match=r"repo_id = \d+") as raised:
+            site.sync(poll)
+    site.restart(**team.settings, repo_id=int(re.findall(r"= (\d+)", str(raised.value))[0]))
+    site.sync()
+    assert site.get("/content/a").text == "again"
+
+
+def test_the_commands_follow_a_rename_and_another_spelling_is_the_same_site(team, tmp_path):
+    team.connect()
+    with serving(team.folder, port=team.port) as served:
+        served.wait_until_listed(team.push({"content/ours": ""}))
+        eventually(lambda: list(team.folder.glob("data/store/v1/sites/*/repository.json")))
+        team.name = team.gitea.rename(team.name)
+        take_name(team, tmp_path, {"content/theirs": ""})
+        assert "content/ours" in run_glasslog(team.folder, "plan").stdout
+        assert "FAIL" not in team.doctor()
+        for spelling in (team.name, team.name.upper()):
+            team.settings["repo"] = f"{team.gitea.url}/{spelling}"
+            assert f"Wrote the site {team.site} " in team.connect().stdout
+        assert len(team.hooks()) == 1
+    assert "Removed" in run_glasslog(team.folder, "disconnect", team.site).stdout
+    assert team.hooks() == []
+
+
+def test_connect_loses_no_secret_and_writes_nothing_that_does_not_load(team):
+    file, shared = team.folder / "glasslog.toml", team.folder / "shared"
+    shared.write_text("both")
+    other = {"repo": ".", "hosts": ["taken.test"], "webhook_secret_file": shared}
+    write_config(
+        team.folder, {"ours": team.settings | {"webhook_secret_file": shared / "x"}, "other": other}
+    )
+    written = file.read_text()
+    assert "Cannot write" in team.connect().stderr
+    assert "more than one site" in team.connect("--host", "taken.test").stderr
+    assert "--url" in team.connect(port=187610).stderr
+    assert (team.hooks(), file.read_text()) == ([], written)
+
+    file.write_text(written.replace("shared/x", "shared"))
+    assert team.connect().returncode == 0
+    ours = tomllib.loads(file.read_text())["sites"]["ours"]
+    assert (shared.read_text(), ours["token"], "token_file" in ours) == (
+        "both",
+        team.gitea.token,
+        False,
+    )

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from glasslog_publisher.gate import RefusedError
 from glasslog_publisher.remote import RemoteError
 from tests.rigs.gitea import make_ssh_key
 from tests.rigs.processes import require
@@ -101,3 +102,25 @@ def test_glasslog_commit_pushes_lfs_files_although_hooks_are_off(site, repo, tmp
     assert repo.git("show", "main:content/a.png") == lfs_pointer(b"\0real").strip()
     site.sync()
     assert site.get("/content/a.png").data == b"\0real"
+
+
+def test_an_index_may_be_in_lfs_and_a_late_upload_takes_nothing_down(site, gitea, repo):
+    name = gitea.create_repo()
+    site.restart(
+        repo=f"{gitea.url}/{name}", ca_file=gitea.ca_file, token=gitea.token, forge="gitea"
+    )
+
+    def push(files):
+        commit = repo.commit(files)
+        gitea.push(repo, name)
+        site.sync()
+        site.publisher.announcer.statuses.flush()
+        return gitea.statuses(name, commit)[0][1]
+
+    files = {"content/index.html": gitea.upload_lfs(name, b"Home"), "content/a.png": "old"}
+    status = push(files | {"content/b.png": lfs_pointer(b"late")})
+    assert status == "Live as version 1; 1 held back: content/b.png"
+    for path in files:
+        with pytest.raises(RefusedError, match="git lfs push"):
+            push(files | {path: lfs_pointer(b"never")})
+    assert (site.get("/content/").text, site.get("/content/a.png").text) == ("Home", "old")

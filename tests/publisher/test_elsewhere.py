@@ -125,3 +125,18 @@ def test_glasslog_deployed_needs_its_own_token_and_says_what_came_of_it(tmp_path
         )
         assert deployed("HEAD") == (0, f"{commit[:7]} is listed.\n")
         served.wait_until_listed(commit, seconds=0)
+
+
+def test_deploying_the_live_commit_again_outranks_a_late_report(site):
+    first, second = (site.repo.commit({"content/a.md": text}) for text in "12")
+    for commit, ago in ((first, 300), (first, 100), (second, 200)):
+        github_says(site, commit, ago)
+    assert listed(site) == [first]
+
+
+def test_moving_a_live_site_elsewhere_keeps_its_dated_pages(site):
+    site.restart(root="content")
+    site.publish({"content/a.md": "---\ndate: 2020-01-01\n---"})
+    site.restart(**ELSEWHERE)
+    site.sync()
+    assert (len(site.versions()), site.live_paths()) == (2, {"content/a.md"})

@@ -28,8 +28,12 @@ from tests.rigs.served import run_glasslog
         ("_headers", "/*\n  no colon", ":2 is neither"),
         ("_headers", "/*\n  X-A: a\x00b", "control character"),
         ("_headers", "/*\n  Basic-Auth: dana:hunter2", "asks for a password"),
+        ("_headers", "/*\n  X-A: a\n    https://cdn.test\n  X-B: b", ":3 is indented like"),
+        ("_redirects", "/:name*.x /b", "no slash between"),
+        ("_redirects", "/old.php?id=1 /new", "`/old id=1 /new`"),
+        ("_redirects", "/feed.xml /_changes.atom 200", "Glasslog's own routes"),
     ],
-    ids=range(16),
+    ids=range(20),
 )
 def test_a_bad_rule_is_named_by_its_line(site, file, content, said):
     with pytest.raises(RefusedError) as raised:
@@ -118,3 +122,19 @@ def test_plan_says_what_would_be_public_and_keeps_nothing(repo, tmp_path):
         "\x1b" in refused.stdout,
     ) == (1, True, False)
     assert [path.name for path in tmp_path.iterdir()] == ["site.git"]
+
+
+def test_an_exclusion_holds_below_a_link_to_a_folder(site):
+    site.restart(publish=["content/**", "!content/alias/secret"])
+    site.publish({"content/real/secret": "", "content/real/a": "", "content/alias": Link("real")})
+    assert {path for path in site.live_paths() if "alias" in path} == {"content/alias/a"}
+
+
+def test_an_index_that_links_to_a_draft_holds_its_folder_for_as_long(site):
+    draft = "---\ndraft: true\n---"
+    site.publish(
+        {"content/post/index.md": Link("../a.md"), "content/post/pic.png": "", "content/b": ""}
+    )
+    for text in (draft, "Ready", draft):
+        site.publish({"content/a.md": text})
+        assert ("content/post/pic.png" in site.live_paths()) == (text == "Ready")

@@ -13,6 +13,7 @@ import requests
 from glasslog.errors import ConfigError
 from glasslog.ledger.chain import Ledger
 from glasslog.objects import Objects
+from glasslog_publisher.gate import RefusedError
 from glasslog_publisher.mirror import Mirror
 from tests.rigs.processes import eventually, free_port, require, running
 
@@ -130,3 +131,13 @@ def test_nginx_serves_it_without_a_failure_while_versions_switch(site, mirror, t
             done.set()
         for seen in (reader.result() for reader in readers):
             assert (seen == sorted(seen), len(set(seen)) > 5) == (True, True)
+
+
+def test_it_is_made_while_the_tip_is_refused_and_keeps_nothing_that_was_deleted(site, mirror):
+    site.publish({"content/a": "kept", "content/oops": "hunter2"})
+    site.publish({"content/oops": None})
+    assert "hunter2" not in contents(mirror.parent).values()
+    shutil.rmtree(mirror.parent)
+    with pytest.raises(RefusedError, match="too long for a disk"):
+        site.publish({f"content/{'蕨' * 90}": ""})
+    assert contents(mirror) == {"a": "kept"}

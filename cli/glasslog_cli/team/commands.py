@@ -1,6 +1,7 @@
 """The commands that set a site up. Each imports its own parts, so that `--help` is quick."""
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -67,6 +68,10 @@ def connect(
     """
     from glasslog_cli.team.connect import Request, connect
 
+    address = re.fullmatch(r"https?://(?:[\w.-]+|\[[\w:]+\])(?::(\d{1,5}))?(/[\w./~%-]*)?", url)
+    if not address or not 1 < int(address[1] or 80) < 2**16:
+        raise click.BadParameter("must be like https://www.example.com", param_hint="--url")
+
     file, settings["hosts"] = config_file or DEFAULT_CONFIG, list(settings["hosts"])
     connect(Request(repo, url.rstrip("/"), file, settings, token, keep_secret, bind, port, wait))
 
@@ -76,7 +81,7 @@ def connect(
 @config_option
 def disconnect(site: str, config_file: Path | None) -> None:
     """Remove the webhook of SITE, which is a name or a repository."""
-    from glasslog_cli.team.connect import disconnect
+    from glasslog_cli.team.disconnect import disconnect
 
     disconnect(site, config_file or DEFAULT_CONFIG)
 
@@ -99,8 +104,8 @@ def plan(repo: str | None, config_file: Path | None, as_json: bool) -> None:
     config_file = config_or_repo(repo, config_file)
     config = find_site(repo, config_file).alone() if repo else load_config(config_file)
     is_refused = False
-    for name, site in for_role(config, "publisher").sites.items():
-        made = make_plan(name, site)
+    for name in config.sites:
+        made = make_plan(for_role(config, "publisher"), name)
         click.echo(json.dumps(made) if as_json else describe(made))
         is_refused |= bool(made["problems"])
     sys.exit(is_refused)

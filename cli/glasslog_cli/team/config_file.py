@@ -2,17 +2,21 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 
+from glasslog.config.loading import validate, with_environment
 from glasslog.private_files import make_private_folder
-from glasslog_cli.user_files import read_text, replace_text
+from glasslog_cli.user_files import read_text, replacing_text
 
 
-def update_site(file: Path, name: str, settings: Mapping[str, object]) -> None:
-    """None removes a key."""
+def changing_site(
+    file: Path, name: str, settings: Mapping[str, object]
+) -> AbstractContextManager[None]:
+    """None removes a key. The file changes only if the result loads, and the block succeeds."""
     text = read_text(file)
     document: Any = tomlkit.parse(text.replace("\r\n", "\n"))
     site = document.setdefault("sites", tomlkit.table(is_super_table=True)).setdefault(name, {})
@@ -23,13 +27,15 @@ def update_site(file: Path, name: str, settings: Mapping[str, object]) -> None:
             site.pop(key, None)
         elif site.get(key) != value:
             site[key] = value
-    replace_text(file, tomlkit.dumps(document), like=text)
+    validate(with_environment(document.unwrap()), file)
+    return replacing_text(file, tomlkit.dumps(document), like=text)
 
 
-def write_secret(file: Path, secret: str) -> None:
-    make_private_folder(file.parent)
-    file.touch(0o600)
-    replace_text(file, f"{secret}\n", like="")
+def writing_secret(file: Path, secret: str) -> AbstractContextManager[None]:
+    # Writing says the same, and names the file.
+    with suppress(OSError):
+        make_private_folder(file.parent)
+    return replacing_text(file, f"{secret}\n", like="", mode=0o600)
 
 
 def _from_folder(path: Path, folder: Path) -> str:

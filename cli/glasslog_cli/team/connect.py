@@ -3,6 +3,7 @@
 import os
 import secrets
 import sys
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,15 +11,16 @@ from urllib.parse import urlsplit
 
 import click
 
-from glasslog.config import Config, Site, for_role, load_config
+from glasslog.config import Config, Site, for_role
 from glasslog.config.loading import validate
-from glasslog.errors import ConfigError
+from glasslog.errors import ConfigError, GlasslogError
 from glasslog.forge import open_forge
 from glasslog_cli.listening import PORT_OFFSETS
-from glasslog_cli.single_repo import Found, claim_name, find_site, secret_file
+from glasslog_cli.single_repo import Found, claim_name, find_site, is_same, secret_file
 from glasslog_cli.team import config_file
 from glasslog_cli.team.arrival import Arrival
 from glasslog_cli.team.forge_kind import detect_forge
+from glasslog_cli.team.located import located
 from glasslog_publisher.remote import Remote
 
 
@@ -43,6 +45,7 @@ def connect(request: Request) -> None:
         raise ConfigError("A local path has no forge to connect. Run `glasslog serve` on it.")
     settings = {key: value for key, value in request.settings.items() if value}
     site, token = _with_access(found.site, settings, request, file)
+    found, site = _as_known(found, site)
     forge = open_forge(site)
     assert forge
     facts = forge.facts()
@@ -52,30 +55,28 @@ def connect(request: Request) -> None:
 
     name = claim_name(found)
     hook_url = f"{request.url.removesuffix(f'/hooks/{name}')}/hooks/{name}"
-    settings |= _defaults(found.config, site, request.url) | {"webhook_url": hook_url}
-    if not found.is_declared or site.address.login:
+    settings |= _defaults(found, site, request.url) | {"webhook_url": hook_url}
+    if not found.is_declared or site.address.login or site.repo != found.site.repo:
         settings = {"repo": site.address.url} | settings
-    if "token_file" in settings:
-        settings["token"] = None
-    settings |= _secret_files(found, name, site.site_url, token)
     kept = _kept_secret(found.site, name, request)
-    place = found.site.webhook_secret_file or secret_file(found.config, name, "webhook")
     secret = kept or secrets.token_hex(32)
-    if not kept:
-        settings |= {"webhook_secret": None, "webhook_secret_file": place}
-
-    # The hook first: should the forge refuse, the secret that it has must stay in use here.
-    is_told_of_deployments = site.site_url and site.forge_kind == "github"
-    hook = forge.set_hook(
-        hook_url, secret, ["push", *["deployment_status"] * bool(is_told_of_deployments)]
-    )
-    if not kept:
-        config_file.write_secret(place, secret)
-    config_file.update_site(file, name, settings)
+    new = _new_secrets(found, name, site, token, None if kept else secret)
+    settings |= {f"{key}_file": place for key, (place, _) in new.items()}
+    settings |= dict.fromkeys([*new, *["token"] * ("token_file" in settings)])
+    events = ["push", *["deployment_status"] * bool(site.site_url and site.forge_kind == "github")]
+    # The forge and the files must agree on the secret, so either both change or neither.
+    with ExitStack() as changes:
+        changes.enter_context(config_file.changing_site(file, name, settings))
+        for place, value in new.values():
+            changes.enter_context(config_file.writing_secret(place, value))
+        hook = forge.set_hook(hook_url, secret, events)
     for moved in hooks:
         if moved.url == found.site.webhook_url != hook_url:
             forge.remove_hook(moved)
     click.echo(f"Wrote the site {name} to {file}, and set its webhook to {hook_url}.")
+    for key, use in (("token", "the forge"), ("deploy_token", "`glasslog deployed`")):
+        if key in new:
+            click.echo(f"The token for {use} is now the one in {new[key][0]}.")
 
     port = request.port or _port_of(request.url)
     if has_commits or site.forge_kind == "github":
@@ -88,37 +89,24 @@ def connect(request: Request) -> None:
             "The repository is empty, so Gitea cannot test it. Push, then run `glasslog doctor`."
         )
     if not is_running:
-        options = f" --config {file}" * (file != Path("glasslog.toml")) + f" --port {port}" * (
-            port != 8080
-        )
-        click.echo(
-            f"See what would be public with `glasslog plan`. Start with `glasslog serve{options}`."
-        )
+        options = f" --config {file}" * (file != Path("glasslog.toml"))
+        plan = f"See what would be public with `glasslog plan{options}`. " * has_commits
+        options += f" --port {port}" * (port != 8080)
+        click.echo(f"{plan}Start with `glasslog serve{options}`.")
 
 
-def disconnect(site_or_repo: str, file: Path) -> None:
-    config = load_config(file)
-    names = [
-        name
-        for name, site in config.sites.items()
-        if site_or_repo in (name, site.repo, site.web_url)
-    ]
-    if not names:
-        raise ConfigError(f"There is no such site. The sites are: {', '.join(config.sites)}.")
-    for name in names:
-        site = for_role(
-            config.model_copy(update={"sites": {name: config.sites[name]}}), "publisher"
-        ).sites[name]
-        if not site.webhook_url or (forge := open_forge(site)) is None:
-            click.echo(f"{name} has no webhook that `glasslog connect` made.")
-            continue
-        for hook in forge.hooks():
-            if hook.url == site.webhook_url:
-                forge.remove_hook(hook)
-        config_file.update_site(file, name, {"webhook_url": None})
-        click.echo(
-            f"Removed the webhook of {name}. It is still polled, until you take it out of {file}."
-        )
+def _as_known(found: Found, site: Site) -> tuple[Found, Site]:
+    """The configured site for this repository, under whichever name, and where that is now."""
+    config = for_role(found.config.model_copy(update={"sites": {}}), "publisher")
+    if found.is_declared:
+        return found, located(config, found.name, site)
+    for name, other in found.config.sites.items():
+        if name != found.name or other.repo != found.site.repo:
+            there = site.model_copy(update={"repo": other.repo})
+            is_near = other.address.host == site.address.host
+            if is_near and is_same(located(config, name, there).address, site.address):
+                return Found(found.config, name, other, True), site
+    return found, site
 
 
 def _with_access(
@@ -163,29 +151,46 @@ def _checked(table: dict[str, Any], file: Path) -> Site:
     return validate({"sites": {"site": table}}, file).sites["site"]
 
 
-def _defaults(config: Config, site: Site, url: str) -> dict[str, Any]:
+def _defaults(found: Found, site: Site, url: str) -> dict[str, Any]:
     """A plain host name is taken to be the site's too. With a port, it is the webhook's alone."""
     parts = urlsplit(url)
     host = parts.hostname or ""
-    is_taken = any(host in other.hosts for other in config.sites.values())
-    if site.hosts or is_taken or parts.port or parts.scheme != "https" or not host[-1:].isalpha():
+    is_taken = any(host in other.hosts for other in found.config.sites.values())
+    has_hosts = site.hosts or found.site.hosts
+    if has_hosts or is_taken or parts.port or parts.scheme != "https" or not host[-1:].isalpha():
         return {}
     return {"hosts": [host]}
 
 
-def _secret_files(
-    found: Found, name: str, site_url: str | None, token: str | None
-) -> dict[str, Any]:
-    config, site = found.config, found.site
-    settings: dict[str, Any] = {}
-    if token:
-        config_file.write_secret(file := secret_file(config, name, "token"), token.strip())
-        settings |= {"token": None, "token_file": file}
-    if site_url and not (site.deploy_token or site.deploy_token_file):
-        config_file.write_secret(file := secret_file(config, name, "deploy"), secrets.token_hex(32))
-        settings["deploy_token_file"] = file
-        click.echo(f"The token for `glasslog deployed` is in {file}.")
-    return settings
+def _new_secrets(
+    found: Found, name: str, site: Site, token: str | None, webhook_secret: str | None
+) -> dict[str, tuple[Path, str]]:
+    """By setting, each with its file."""
+    config, old = found.config, found.site
+    new = {}
+    if token and not _has_working_token(old, site):
+        new["token"] = (secret_file(config, name, "token"), token.strip())
+    if site.site_url and not (old.deploy_token or old.deploy_token_file):
+        new["deploy_token"] = (secret_file(config, name, "deploy"), secrets.token_hex(32))
+    if webhook_secret:
+        # Another site that shares the file must keep its secret.
+        shared = {each.webhook_secret_file for other, each in config.sites.items() if other != name}
+        own = (secret_file(config, name, kind) for kind in ("webhook", "own-webhook"))
+        place = next(
+            file for file in (old.webhook_secret_file, *own) if file and file not in shared
+        )
+        new["webhook_secret"] = (place, webhook_secret)
+    return new
+
+
+def _has_working_token(old: Site, site: Site) -> bool:
+    """Such a one stays: it may have been given fewer rights on purpose."""
+    with suppress(GlasslogError):
+        if old.token or old.token_file:
+            own = site.model_copy(update={"token": old.token, "token_file": old.token_file})
+            forge = open_forge(for_role(Config(sites={"site": own}), "publisher").sites["site"])
+            return bool(forge and forge.facts())
+    return False
 
 
 def _kept_secret(site: Site, name: str, request: Request) -> str | None:

@@ -8,6 +8,7 @@ from glasslog.config import Config, Site, for_role
 from glasslog.errors import GlasslogError
 from glasslog.forge import open_forge
 from glasslog_cli.listening import PORT_OFFSETS, local_url
+from glasslog_cli.team.located import located
 from glasslog_cli.team.standing import NoAnswerError, ask_standing, get
 from glasslog_publisher.remote import Remote
 
@@ -46,7 +47,8 @@ class Doctor:
 
     @cached_property
     def _publishers_site(self) -> Site:
-        return for_role(self._config, "publisher").sites[self._name]
+        config = for_role(self._config, "publisher")
+        return located(config, self._name, config.sites[self._name])
 
     @cached_property
     def _standing(self) -> dict[str, Any]:

@@ -4,11 +4,12 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from glasslog.config import Site
+from glasslog.config import Config
 from glasslog.globs import Globs
 from glasslog.manifest import Manifest
 from glasslog.objects import Json, Objects
 from glasslog.public_text import printable
+from glasslog.store import open_store
 from glasslog.store.folder import FolderStore
 from glasslog.urls import UrlSpace
 from glasslog_publisher.draft import draft_of
@@ -19,12 +20,13 @@ from glasslog_publisher.scan import Scan
 from glasslog_publisher.source import Source
 
 
-def make_plan(name: str, site: Site) -> Json:
+def make_plan(config: Config, name: str) -> Json:
+    site = config.sites[name]
     with TemporaryDirectory(prefix="glasslog-plan-") as folder:
         store = FolderStore(Path(folder, "store"))
-        source = Source(site, store, Path(folder, "clone.git"))
+        source = Source(site, open_store(config, name), Path(folder, "clone.git"), keeps=False)
         public = source.ask_forge()
-        source.fetch([], poll=True)
+        source.fetch([], None, poll=True)
         repository = Repository(source.clone.path)
         with store.batch() as batch:
             objects = Objects(store, batch)

@@ -49,7 +49,7 @@ def ask_standing(hook_url: str, secret: str) -> dict[str, Any]:
     if answer.ok:
         return dict(answer.json())
     causes = {
-        401: "has another webhook secret for this site. Give it this one, and restart it.",
+        401: "has another webhook secret for this site. Restart it with this configuration.",
         404: "does not know this site. Restart it with this configuration.",
         503: "cannot reach Redis.",
     }

@@ -1,8 +1,6 @@
 """Whether what is signed is what the repository has."""
 
 import hashlib
-import posixpath
-import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
@@ -10,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import cast
 
-from pygit2 import Oid, Tree
+from pygit2 import Oid
 
 from glasslog.errors import ConfigError, GlasslogError
 from glasslog.git import GitError, git
@@ -21,10 +19,7 @@ from glasslog_cli.verify.served import MismatchError
 from glasslog_publisher.clone import DamagedCloneError
 from glasslog_publisher.lfs import parse_pointer
 from glasslog_publisher.repository import Repository
-from glasslog_publisher.survey import lineage
 from glasslog_publisher.words import claims_of
-
-_MOST_HOPS = 8
 
 
 class AbsentCommitError(GlasslogError):
@@ -79,29 +74,11 @@ class Git:
                 )
 
     def check_file(self, path: str, file: File) -> None:
-        blob = self._blob_at(path)
+        blob = self._repository.followed(path)
         if blob is None or self._content_hash(blob) != file.blob:
             raise MismatchError(
                 "altered", f"{path} is not that of the commit {self._repository.tip[:7]}."
             )
-
-    def _blob_at(self, path: str) -> Oid | None:
-        tree: Tree = self._repository.commit(self._repository.tip).tree
-        for _ in range(2 * _MOST_HOPS):
-            links = (
-                step for step in lineage(path) if step in tree and stat.S_ISLNK(tree[step].filemode)
-            )
-            if (link := next(links, None)) is None:
-                return self._repository.file(self._repository.tip, path)
-            with self._repository.open(tree[link].id) as target:
-                place = posixpath.join(
-                    posixpath.dirname(link), target.read().decode(errors="replace")
-                )
-            if (path := posixpath.normpath(place + path.removeprefix(link))).startswith(
-                ("/", "../")
-            ):
-                break
-        return None
 
     def _content_hash(self, blob: Oid) -> str:
         with self._repository.open(blob) as content:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 from heapq import merge
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from glasslog.hosting import Rules
 from glasslog.hosting.redirects import REDIRECTING, Redirect
@@ -24,16 +24,25 @@ class Hosting:
             ).append(position)
 
     def redirect(
-        self, host: str, path: str, query: Mapping[str, str], *, shadowed: bool
+        self, host: str, path: str, query: Mapping[str, str], *, shadowed: bool, is_folder: bool
     ) -> tuple[Redirect, str] | None:
         """The first rule that applies, and where it leads."""
         for position in merge(self._fixed.get(path.rstrip("/"), ()), self._variable):
             rule = self._redirects[position]
             target = rule.destination(host, path, query) if rule.forced or not shadowed else None
-            # `/a /a/` also matches its own destination.
-            if target and (rule.status not in REDIRECTING or unquote(target) != path):
+            if target and not (
+                rule.status in REDIRECTING and _loops(target, host, path, shadowed or is_folder)
+            ):
                 return rule, target
         return None
+
+
+def _loops(target: str, host: str, path: str, exists: bool) -> bool:
+    """`/a /a/` also matches its own destination, and a page or folder decides its own slash."""
+    parts = urlsplit(target)
+    reached = unquote(parts.path)
+    is_same = reached.rstrip("/") == path.rstrip("/") if exists else reached == path
+    return is_same and not parts.query and parts.hostname in (None, host)
 
 
 @lru_cache(maxsize=256)

@@ -25,8 +25,18 @@ def file_response(objects: Objects, file: File, media_type: str) -> Response:
     response = Response(body, mimetype=media_type, direct_passthrough=True)
     response.content_length = file.size
     response.set_etag(file.blob)
+    return _in_part(response, content)
+
+
+def _in_part(response: Response, content: BinaryIO) -> Response:
+    length, asked, environ = response.content_length or 0, request.range, dict(request.environ)
+    # Werkzeug would refuse these, though the whole file answers them.
+    if not asked or asked.units != "bytes" or len(asked.ranges) > 1:
+        environ.pop("HTTP_RANGE", None)
+    elif asked.ranges[0][0] < -length:
+        environ["HTTP_RANGE"] = "bytes=0-"
     try:
-        response.make_conditional(request, accept_ranges=True, complete_length=file.size)
+        response.make_conditional(environ, accept_ranges=True, complete_length=length)
     except Exception:
         content.close()
         raise
@@ -61,14 +71,7 @@ def _marked_response(objects: Objects, file: File, offset: int) -> Response:
     response.call_on_close(content.close)
     response.content_length = file.size + len(MARKER)
     response.set_etag(f"{file.blob}-marked")
-    try:
-        response.make_conditional(
-            request, accept_ranges=True, complete_length=response.content_length
-        )
-    except Exception:
-        content.close()
-        raise
-    return response
+    return _in_part(response, content)
 
 
 def page_response(template: str, status: int = 200, **context: Any) -> Response:

@@ -8,8 +8,8 @@ from flask import Blueprint, Response, g, request
 from werkzeug.exceptions import NotFound
 
 from glasslog import pages
-from glasslog.hosting import ENGINE_NAMES
 from glasslog.hosting.headers import headers_for
+from glasslog.hosting.patterns import ENGINE_NAMES
 from glasslog.hosting.redirects import REDIRECTING
 from glasslog.reader import View
 from glasslog.urls import Found, UrlSpace, join
@@ -49,8 +49,9 @@ def serve(path: str) -> Response:
         hosting_of(view.objects, view.outline.rules),
         host_name(request.headers.get("Host", "")),
     )
-    shadowed = view.space.resolve(path.removesuffix("/")) is not None
-    match hosting.redirect(host, f"/{path}", request.args, shadowed=shadowed):
+    bare = path.removesuffix("/")
+    shadowed, is_folder = view.space.resolve(bare) is not None, view.space.is_folder(bare)
+    match hosting.redirect(host, f"/{path}", request.args, shadowed=shadowed, is_folder=is_folder):
         case (rule, target) if rule.status in REDIRECTING:
             response = _redirect(target, rule.status, with_query=not rule.query)
         case (rule, target):

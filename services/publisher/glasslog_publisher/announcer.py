@@ -14,6 +14,7 @@ from glasslog.forge import Forge, Status
 from glasslog.ledger.state import State
 from glasslog.models import Delivery
 from glasslog.objects import Objects
+from glasslog.public_text import printable
 from glasslog.store import Store
 from glasslog_publisher.gate import RefusedError
 from glasslog_publisher.rules import Hold
@@ -61,9 +62,13 @@ class Announcer:
                     seconds=round(seconds, 3),
                 )
 
-    def live(self, commit: str, version: int) -> None:
+    def live(self, commit: str, version: int, held: list[str]) -> None:
         link = self._site.feed_url and f"{self._site.feed_url}/_history/{version}"
-        self._post(commit, Status("success", f"Live as version {version}", link))
+        text = f"Live as version {version}"
+        if held:
+            names = ", ".join(path or "/" for path in held[:20])
+            text += f"; {len(held):,} held back: {printable(names)}"
+        self._post(commit, Status("success", text, link))
 
     def failed(self, commit: str, error: Exception) -> None:
         """Only a refusal is spelt out: another error may name the operator's hosts and folders."""

@@ -12,8 +12,6 @@ from glasslog_publisher.progress import Progress
 from glasslog_publisher.repository import Repository
 from glasslog_publisher.rules import Hold, Kind, hold_for_content, hold_for_size, kind_of
 
-_LFS_RETRY_SECONDS = 60
-
 
 def store_files(
     lfs: Lfs, objects: Objects, blobs: dict[str, Oid], held: dict[str, Hold], now: float
@@ -54,11 +52,6 @@ def _from_lfs(
         if lfs.live.file(path) == pointer.file
     }
     wanted = {path: pointer for path, pointer in pointers.items() if path not in outcomes}
-    lack = (
-        "the server lacks it; run `git lfs push`"
-        if lfs.is_installed
-        else "git-lfs is not installed"
-    )
     with lfs.fetched(set(wanted.values())) as files:
         for path, pointer in wanted.items():
             if file := files.get(pointer):
@@ -67,7 +60,7 @@ def _from_lfs(
                         objects, content, file.stat().st_size, kind_of(path), now
                     )
             else:
-                outcomes[path] = Hold(f"is in Git LFS, but {lack}", now + _LFS_RETRY_SECONDS)
+                outcomes[path] = lfs.hold_for_absent(path, now)
     return outcomes
 
 

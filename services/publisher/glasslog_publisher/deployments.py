@@ -1,5 +1,6 @@
 """For a site that is hosted elsewhere: which commit is live there, and since when."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 import structlog
@@ -7,34 +8,53 @@ from redis import RedisError
 
 from glasslog.cache import SiteCache
 from glasslog.changes import outline_of
+from glasslog.ledger.chain import Ledger
 from glasslog.ledger.state import State
 from glasslog.models import Delivery, Deployment
 from glasslog.objects import Objects
+from glasslog.store import Store
 from glasslog_publisher.repository import Repository
+
+_KEY = "deployment.json"
 
 log = structlog.get_logger()
 
 
-def deployed(
-    reports: list[Deployment], branch: Repository, state: State, objects: Objects, cache: SiteCache
-) -> Deployment | None:
-    """The latest one counts, in whatever order they were reported."""
-    known = []
-    if state.live and branch.has_commit(state.live.commit):
-        known.append(
-            Deployment(commit=state.live.commit, at=outline_of(state.live, objects).deployed or 0)
-        )
-    for report in reports:
-        # A preview of another branch is not the site.
+class Deployments:
+    def __init__(self, store: Store, ledger: Ledger, cache: SiteCache) -> None:
+        self._store = store
+        self._ledger = ledger
+        self._cache = cache
+
+    def latest(
+        self, reports: list[Deployment], branch: Repository, state: State
+    ) -> Deployment | None:
+        """In whatever order they were reported."""
+        known = [each for each in self._known(state) if branch.has_commit(each.commit)]
+        accepted = [report for report in reports if self._is_on_branch(report, branch)]
+        latest = max(reversed(known + accepted), key=lambda each: each.at, default=None)
+        if latest and latest in accepted:
+            # Deploying the live commit again makes no version, but outranks what came before it.
+            self._store.replace(_KEY, latest.model_dump_json().encode())
+        return latest
+
+    def _known(self, state: State) -> Iterator[Deployment]:
+        if live := state.live:
+            # It has none if Glasslog served the site until now.
+            at = outline_of(live, Objects(self._store)).deployed
+            at = at or self._ledger.version(state, live.version).ts
+            yield Deployment(commit=live.commit, at=at)
+        if stored := self._store.get(_KEY):
+            yield Deployment.model_validate_json(stored)
+
+    def _is_on_branch(self, report: Deployment, branch: Repository) -> bool:
+        """A preview of another branch is not the site."""
         if branch.tip_descends_from(report.commit):
-            known.append(report)
-        else:
-            log.warning(
-                "deployment ignored; it is not on the published branch", commit=report.commit
-            )
-            with suppress(RedisError):
-                cache.note(not_on_branch=report.commit)
-    return max(reversed(known), key=lambda deployment: deployment.at, default=None)
+            return True
+        log.warning("deployment ignored; it is not on the published branch", commit=report.commit)
+        with suppress(RedisError):
+            self._cache.note(not_on_branch=report.commit)
+        return False
 
 
 def undeployed(

@@ -36,4 +36,6 @@ def draft_of(site: Site, lfs: Lfs, objects: Objects, last: Scan, now: float) -> 
     if is_served:
         problems += gate.contested_urls(Manifest(objects, scan.manifest), site.root)
         problems += gate.passed_limits(scan.held)
+    if site.mirror_dir:
+        problems += gate.unmirrorable(lfs.live, Manifest(objects, scan.manifest))
     return Draft(scan, rule_files, problems)

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from glasslog.errors import GlasslogError
-from glasslog.hosting import ENGINE_NAMES, Rules
+from glasslog.hosting import Rules
 from glasslog.hosting.headers import parse_headers
+from glasslog.hosting.patterns import ENGINE_NAMES
 from glasslog.hosting.redirects import parse_redirects
 from glasslog.manifest import Manifest
 from glasslog.public_text import printable
@@ -15,6 +16,7 @@ from glasslog_publisher.rules import Hold
 
 MAX_RULES_BYTES = 2**20
 _MOST_NAMED = 100
+_MAX_NAME_BYTES = 255
 
 
 class Problem(NamedTuple):
@@ -56,7 +58,7 @@ def read_rules(repository: Repository, root: str) -> RuleFiles:
             for each in (name, name.title(), name.upper())
         )
         for path in places:
-            if blob := repository.file(repository.tip, path):
+            if blob := repository.followed(path):
                 paths.append(path)
                 if repository.size(blob) > MAX_RULES_BYTES:
                     problems.append(Problem(path, f"is larger than {MAX_RULES_BYTES:,} bytes"))
@@ -83,6 +85,12 @@ def passed_limits(held: Mapping[str, Hold]) -> Iterator[Problem]:
     return (
         Problem(path or "/", hold.reason) for path, hold in sorted(held.items()) if hold.refuses
     )
+
+
+def unmirrorable(live: Manifest, manifest: Manifest) -> Iterator[Problem]:
+    for path in sorted(filter(manifest.file, live.changed_paths(manifest))):
+        if any(len(name) > _MAX_NAME_BYTES for name in path.encode().split(b"/")):
+            yield Problem(path, f"has a name of over {_MAX_NAME_BYTES} bytes, too long for a disk")
 
 
 def contested_urls(manifest: Manifest, root: str) -> Iterator[Problem]:

@@ -13,7 +13,9 @@ from pygit2 import Oid
 from glasslog.manifest import File, Manifest
 from glasslog_publisher.remote import Remote
 from glasslog_publisher.repository import Repository
+from glasslog_publisher.rules import Hold
 
+_RETRY_SECONDS = 60
 _POINTER = re.compile(rb"version \S+\r?\noid sha256:([0-9a-f]{64})\r?\nsize (\d{1,18})\s*")
 
 
@@ -38,6 +40,16 @@ class Lfs:
     @property
     def is_installed(self) -> bool:
         return shutil.which("git-lfs") is not None
+
+    def hold_for_absent(self, path: str, now: float) -> Hold:
+        lack = (
+            "the server lacks it; run `git lfs push`"
+            if self.is_installed
+            else "git-lfs is not installed"
+        )
+        # A late upload must not take a live file down.
+        is_live = self.live.file(path) is not None
+        return Hold(f"is in Git LFS, but {lack}", now + _RETRY_SECONDS, refuses=is_live)
 
     @contextmanager
     def fetched(self, pointers: Collection[Pointer]) -> Iterator[dict[Pointer, Path]]:

@@ -2,6 +2,7 @@
 
 import posixpath
 
+from glasslog.globs import Globs
 from glasslog.manifest import File, Manifest
 from glasslog_publisher.rules import Hold
 from glasslog_publisher.survey import lineage
@@ -10,7 +11,7 @@ _MOST_HOPS = 8
 
 
 def follow_links(
-    links: dict[str, str], manifest: Manifest, held: dict[str, Hold]
+    links: dict[str, str], manifest: Manifest, publish: Globs, held: dict[str, Hold]
 ) -> dict[str, File | Manifest]:
     targets = {path: _final_target(path, links) for path in links}
     files = {path: file for path, target in targets.items() if (file := manifest.file(target))}
@@ -19,7 +20,9 @@ def follow_links(
     linked: dict[str, File | Manifest] = dict(files)
     for path, target in targets.items():
         if target not in lineage(path) and (folder := with_files.folder(target)):
-            linked[path] = folder
+            excluded = (name for name, _ in folder.files() if not publish.match(f"{path}/{name}"))
+            if (folder := folder.updated(dict.fromkeys(excluded))).root:
+                linked[path] = folder
         elif path not in files:
             held[path] = Hold("is a link that does not lead to a published file or folder")
     return linked

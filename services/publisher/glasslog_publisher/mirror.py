@@ -1,7 +1,7 @@
 """The live site as plain files, for the team's own web server.
 
 PATH is a relative link to one of two copies beside it. The other is brought up to date, at the
-cost of what has changed since it was live, and then the link is switched.
+cost of what has changed, and then the link is switched.
 """
 
 import fcntl
@@ -35,13 +35,27 @@ class Mirror:
             yield
 
     def show(self, space: UrlSpace) -> None:
-        objects = space.manifest.objects
-        live = self._link.readlink().name if self._link.is_symlink() else None
-        shown = self._contents(live, objects) if live else None
-        if shown == space:
-            return
-        name = _COPIES[live == _COPIES[0]]
+        if self._contents(self._live, space.manifest.objects) != space:
+            spare = self._fill_spare(space)
+            (staged := self._folder / "link").unlink(missing_ok=True)
+            staged.symlink_to(Path(self._folder.name, spare))
+            staged.replace(self._link)
+            flush([self._link.parent])
+
+    def catch_up(self, objects: Objects) -> None:
+        """So that what was taken down does not linger in the spare copy."""
+        if shown := self._contents(self._live, objects):
+            self._fill_spare(shown)
+
+    @property
+    def _live(self) -> str | None:
+        return self._link.readlink().name if self._link.is_symlink() else None
+
+    def _fill_spare(self, space: UrlSpace) -> str:
+        objects, name = space.manifest.objects, _COPIES[self._live == _COPIES[0]]
         copy, old = self._folder / name, self._contents(name, objects)
+        if old == space:
+            return name
         # A crash from here on leaves a copy without a note, which is then made anew.
         copy.with_suffix(".json").unlink(missing_ok=True)
         flush([self._folder])
@@ -50,13 +64,10 @@ class Mirror:
             with suppress(FileNotFoundError):
                 shutil.rmtree(copy)
             copy.mkdir()
-        self._update(copy, old, space, shown)
+        self._update(copy, old, space, self._contents(self._live, objects))
         note = {"manifest": space.manifest.root, "root": space.root}
         copy.with_suffix(".json").write_text(json.dumps(note))
-        (staged := self._folder / "link").unlink(missing_ok=True)
-        staged.symlink_to(Path(self._folder.name, name))
-        staged.replace(self._link)
-        flush([self._link.parent])
+        return name
 
     def _claim(self) -> None:
         link, owner = self._link, self._folder / "site"
@@ -67,7 +78,8 @@ class Mirror:
         ):
             raise ConfigError(
                 f"`mirror_dir` is {link}, which Glasslog did not make, so it is left alone. "
-                "Move it away, or name a path that does not exist yet, such as one inside it."
+                "Move it away, or name a path that does not exist yet, in a folder "
+                "that is not served."
             )
         self._folder.mkdir(parents=True, exist_ok=True)
         if not any(self._folder.iterdir()):
@@ -77,11 +89,11 @@ class Mirror:
                 f"{self._folder} is not the mirror of {self._site}. Choose another `mirror_dir`."
             )
 
-    def _contents(self, name: str, objects: Objects) -> UrlSpace | None:
+    def _contents(self, name: str | None, objects: Objects) -> UrlSpace | None:
         with suppress(FileNotFoundError, ValueError):
             note = json.loads((self._folder / f"{name}.json").read_text())
             # After a restore, the store may lack what the note names.
-            if (self._folder / name).is_dir() and objects.has_tree(note["manifest"]):
+            if name and (self._folder / name).is_dir() and objects.has_tree(note["manifest"]):
                 return UrlSpace(Manifest(objects, note["manifest"]), note["root"])
         return None
 
@@ -91,7 +103,7 @@ class Mirror:
         }
         touched = {copy}
         # Removals first, since a file may have become a folder, or the reverse.
-        for path in filter(old.file, paths):
+        for path in (path for path in paths if old.file(path) and not new.file(path)):
             (copy / path).unlink(missing_ok=True)
             for folder in Path(path).parents[:-1]:
                 if not new.is_folder(str(folder)):
@@ -106,14 +118,19 @@ class Mirror:
         flush(touched)
 
     def _write(self, copy: Path, path: str, file: File, objects: Objects, is_shown: bool) -> None:
-        target, live = copy / path, self._link / path
+        target, live, staged = copy / path, self._link / path, self._folder / "file"
         target.parent.mkdir(parents=True, exist_ok=True)
-        target.unlink(missing_ok=True)
+        staged.unlink(missing_ok=True)
         if is_shown and live.is_file():
-            return target.hardlink_to(live)
-        with objects.open_blob(file.blob) as content, target.open("xb") as written:
-            shutil.copyfileobj(content, written)
-        # nginx makes its ETag of the size and the second, which two quick edits can share.
-        if live.is_file() and (second := int(live.stat().st_mtime) + 1) > target.stat().st_mtime:
-            os.utime(target, (second, second))
-        return None
+            staged.hardlink_to(live)
+        else:
+            with objects.open_blob(file.blob) as content, staged.open("xb") as written:
+                shutil.copyfileobj(content, written)
+            # nginx makes its ETag of the size and the second, which two quick edits can share.
+            if (
+                live.is_file()
+                and (second := int(live.stat().st_mtime) + 1) > staged.stat().st_mtime
+            ):
+                os.utime(staged, (second, second))
+        # A request that followed the link just before it switched must still find a file.
+        staged.replace(target)

@@ -1,12 +1,13 @@
 """Reads commits, trees and files from a clone."""
 
 import heapq
+import posixpath
 import re
 import stat
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from io import BytesIO
-from itertools import count, islice
+from itertools import accumulate, count, islice
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO, NamedTuple
@@ -16,10 +17,12 @@ from pygit2 import Commit, Oid
 from pygit2.enums import ConfigLevel, FileMode, RepositoryOpenFlag, SortMode
 
 from glasslog.git import GitError, git
+from glasslog_publisher import limits
 from glasslog_publisher.clone import TIP, DamagedCloneError
 
 # libgit2 can only read a file whole, so larger ones come from git, by way of the disk.
 _MOST_BYTES_IN_MEMORY = 8 * 2**20
+_MOST_HOPS = 16
 _ID_BYTES = 20
 _RAW_ENTRY = re.compile(rb"[^\0]+\0.{%d}" % _ID_BYTES, re.DOTALL)
 
@@ -78,6 +81,10 @@ class Repository:
         )
 
     @_reading()
+    def shares_history_with(self, commit: str) -> bool:
+        return self.has_commit(commit) and self._git.merge_base(self.tip, commit) is not None
+
+    @_reading()
     def log(self, limit: int) -> list[str]:
         """In the order of `git log`. libgit2 would walk the whole history to sort it."""
         arrival = count()
@@ -123,6 +130,27 @@ class Repository:
         if tree is None or path not in tree or not stat.S_ISREG(tree[path].filemode):
             return None
         return tree[path].id
+
+    @_reading()
+    def followed(self, path: str) -> Oid | None:
+        """The tip's file at this path, through any links. It need not be a published one."""
+        tree = self.commit(self.tip).tree
+        for _ in range(_MOST_HOPS):
+            steps = accumulate(path.split("/"), posixpath.join)
+            links = (step for step in steps if step in tree and stat.S_ISLNK(tree[step].filemode))
+            if (link := next(links, None)) is None:
+                return self.file(self.tip, path)
+            target = posixpath.join(posixpath.dirname(link), self.link_target(tree[link].id))
+            path = posixpath.normpath(target + path.removeprefix(link))
+            if path.startswith(("/", ".")) or "\0" in path:
+                break
+        return None
+
+    def link_target(self, blob: Oid) -> str:
+        if self.size(blob) > limits.MAX_PATH_BYTES:
+            return ""
+        with self.open(blob) as content:
+            return content.read().decode(errors="replace")
 
     @_reading()
     def size(self, blob: Oid) -> int:

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from pygit2 import Oid
-
 from glasslog.globs import Globs
 from glasslog.manifest import File, Manifest
 from glasslog.objects import Objects
@@ -38,7 +36,7 @@ def scan_tip(
     # With the root held, no path of the last commit was looked at.
     if not last.commit or not repository.has_commit(last.commit) or ROOT in last.held:
         last = Scan()
-    survey = Survey(repository, publish, last.held, now)
+    survey = Survey(lfs, publish, last.held, last.links, now)
     old_tree = repository.commit(last.commit).tree_id if last.commit else None
     survey.compare(old_tree, repository.commit(repository.tip).tree_id)
     if ROOT in survey.held:
@@ -53,7 +51,7 @@ def scan_tip(
     held |= survey.held
     manifest = Manifest(objects, last.manifest)
     removed = {path: found for path in (*survey.cleared, *links) if (found := manifest.find(path))}
-    links |= {path: _link_target(repository, blob) for path, blob in survey.links.items()}
+    links |= {path: repository.link_target(blob) for path, blob in survey.links.items()}
     # What lay below a link to a folder is counted with that link.
     outermost = (
         found
@@ -66,7 +64,7 @@ def scan_tip(
 
     added = store_files(lfs, objects, survey.files, held, now)
     manifest = manifest.updated(dict.fromkeys(removed) | added)
-    linked = follow_links(links, manifest, held)
+    linked = follow_links(links, manifest, publish, held)
     files = kept + len(added)
     for found in linked.values():
         if (files := files + _count(found)) > limits.MAX_FILES:
@@ -76,10 +74,3 @@ def scan_tip(
 
 def _count(found: File | Manifest) -> int:
     return 1 if isinstance(found, File) else sum(1 for _ in found.files())
-
-
-def _link_target(repository: Repository, blob: Oid) -> str:
-    if repository.size(blob) > limits.MAX_PATH_BYTES:
-        return ""
-    with repository.open(blob) as content:
-        return content.read().decode(errors="replace")

@@ -7,15 +7,16 @@ from glasslog.forge import open_forge
 from glasslog.models import Delivery
 from glasslog.store import Store
 from glasslog_publisher.clone import Clone
-from glasslog_publisher.remote import Remote
+from glasslog_publisher.remote import Remote, RemoteError
+from glasslog_publisher.repository import Repository
 from glasslog_publisher.visibility import is_public
 from glasslog_publisher.whereabouts import Whereabouts
 
 
 class Source:
-    def __init__(self, site: Site, store: Store, clone: Path) -> None:
+    def __init__(self, site: Site, store: Store, clone: Path, *, keeps: bool = True) -> None:
         self.forge = open_forge(site)
-        self._whereabouts = Whereabouts(site, self.forge, store)
+        self._whereabouts = Whereabouts(site, self.forge, store, keeps=keeps)
         self.remote = Remote(self._whereabouts.site, self.forge)
         self.clone = Clone(clone, self.remote)
         self.branch = site.branch
@@ -24,13 +25,43 @@ class Source:
 
     def ask_forge(self) -> bool:
         """Whether the repository is public. It may be slow, and may run beside a fetch."""
-        self._whereabouts.check()
-        self.remote.site = self._whereabouts.site
-        return is_public(self.remote.site)
+        self._locate()
+        return not self._whereabouts.stranger and is_public(self.remote.site)
 
-    def fetch(self, deliveries: list[Delivery], *, poll: bool) -> None:
+    def fetch(self, deliveries: list[Delivery], live: str | None, *, poll: bool) -> None:
+        """`live` is the published commit."""
+        name = self.forge and self.forge.name.lower()
+        if name and any((each.repository or name).lower() != name for each in deliveries):
+            self._locate()
         surprised = any(delivery.branch != self.branch for delivery in deliveries)
-        if not self.branch or (self._follows_head and (poll or surprised)):
+        fetched_from = self.remote.site.repo
+        self._fetch(ask_head=poll or surprised)
+        if (
+            live
+            and self._whereabouts.id
+            and not Repository(self.clone.path).shares_history_with(live)
+        ):
+            if not self._locate():
+                raise RemoteError(
+                    "The branch has nothing in common with what is live, and the forge's API does "
+                    "not say whether it is the same repository. It will be asked again."
+                )
+            if self.remote.site.repo != fetched_from or self._whereabouts.stranger:
+                self._fetch(ask_head=True)
+
+    def _locate(self) -> bool:
+        has_answered = self._whereabouts.check()
+        self.remote.site = self._whereabouts.site
+        return has_answered
+
+    def _fetch(self, *, ask_head: bool) -> None:
+        if stranger := self._whereabouts.stranger:
+            raise RemoteError(
+                f"The repository that was published is gone, and another is called "
+                f"{stranger.name}. To publish that one, set `repo_id = {stranger.id}`. "
+                "Otherwise correct `repo`."
+            )
+        if not self.branch or (self._follows_head and ask_head):
             # Keeping a deleted branch's name lets the error name it.
             self.branch = self.remote.default_branch() or self.branch
         self.clone.fetch(self.branch)

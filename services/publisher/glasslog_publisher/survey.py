@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from pygit2 import Oid
 from pygit2.enums import FileMode
@@ -10,8 +10,10 @@ from pygit2.enums import FileMode
 from glasslog import pages
 from glasslog.errors import LimitError
 from glasslog.globs import Globs
+from glasslog.urls import join
 from glasslog_publisher import limits
-from glasslog_publisher.repository import Repository, TreeEntry, subtree
+from glasslog_publisher.lfs import Lfs, parse_pointer
+from glasslog_publisher.repository import TreeEntry, subtree
 from glasslog_publisher.rules import Hold, hold_for_content, hold_for_name, hold_for_size, kind_of
 
 
@@ -23,25 +25,31 @@ def too_many_files() -> LimitError:
 
 class Survey:
     def __init__(
-        self, repository: Repository, publish: Globs, held_before: dict[str, Hold], now: float
+        self,
+        lfs: Lfs,
+        publish: Globs,
+        held_before: dict[str, Hold],
+        links: Iterable[str],
+        now: float,
     ) -> None:
         self.cleared: set[str] = set()
         """Files and folders of which nothing known before still holds."""
         self.files: dict[str, Oid] = {}
         self.links: dict[str, Oid] = {}
         self.held: dict[str, Hold] = {}
-        self._repository = repository
+        self._lfs = lfs
+        self._repository = lfs.repository
         self._publish = publish
         self._held_before = held_before
         self._now = now
         self._examined = 0
-        # A page whose date has come must be looked at although git shows no change.
+        # Although git shows no change, a page's date may have come, or a link's target changed.
         self._due: dict[str, set[str]] = defaultdict(set)
-        for path, hold in held_before.items():
-            if hold.is_over(now):
-                for step in lineage(path):
-                    folder, _, name = step.rpartition("/")
-                    self._due[folder].add(name)
+        due = [path for path, hold in held_before.items() if hold.is_over(now)]
+        due += (path for path in links if pages.is_index(path.rpartition("/")[2]))
+        for step in (step for path in due for step in lineage(path)):
+            folder, _, name = step.rpartition("/")
+            self._due[folder].add(name)
 
     def compare(self, old: Oid | None, new: Oid, folder: str = "") -> None:
         differences = self._repository.differences(old, new, self._due.get(folder, ()))
@@ -95,26 +103,45 @@ class Survey:
 
     def _hold_for_index(self, folder: str, tree: Oid) -> Hold | None:
         indexes = {
-            name: entry.id
+            name: entry
             for name, _, entry in self._repository.differences(None, tree)
-            if entry and pages.is_index(name) and _is_regular(entry)
+            if entry and pages.is_index(name) and entry.mode not in (FileMode.TREE, FileMode.COMMIT)
             # An index outside the globs still guards its folder's images, but not the whole site.
             if folder or self._publish.match(name)
         }
         # A translation decides only where there is no index proper, and only if all are held.
         proper = [name for name in indexes if name.count(".") == 1]
-        holds = {name: self._hold_for_page(name, indexes[name]) for name in proper or indexes}
+        holds = {
+            name: self._hold_for_entry(join(folder, name), indexes[name])
+            for name in proper or indexes
+        }
         held = [(name, hold) for name, hold in holds.items() if hold]
         if not held or (not proper and len(held) < len(holds)):
             return None
         name, hold = min(held, key=lambda each: each[1].until or math.inf)
         return hold._replace(reason=f"has an index page, {name}, that {hold.reason}")
 
-    def _hold_for_page(self, name: str, blob: Oid) -> Hold | None:
+    def _hold_for_entry(self, path: str, entry: TreeEntry) -> Hold | None:
+        if entry.mode != FileMode.LINK:
+            return self._hold_for_page(path, entry.id)
+        hold = (blob := self._repository.followed(path)) and self._hold_for_page(path, blob)
+        # Its target may change at any time.
+        return hold._replace(until=self._now) if hold else None
+
+    def _hold_for_page(self, path: str, blob: Oid) -> Hold | None:
         if hold := hold_for_size(self._repository.size(blob)):
             return hold
         with self._repository.open(blob) as content:
-            return hold_for_content(kind_of(name), content.read(pages.HEAD_BYTES), self._now)
+            head = content.read(pages.HEAD_BYTES)
+        if pointer := parse_pointer(blob, head):
+            if self._lfs.live.file(path) == pointer.file:
+                return None
+            with self._lfs.fetched([pointer]) as files:
+                if pointer not in files:
+                    return self._lfs.hold_for_absent(path, self._now)
+                with files[pointer].open("rb") as content:
+                    head = content.read(pages.HEAD_BYTES)
+        return hold_for_content(kind_of(path), head, self._now)
 
 
 def lineage(path: str) -> Iterator[str]:
@@ -122,7 +149,3 @@ def lineage(path: str) -> Iterator[str]:
     while path:
         yield path
         path = path.rpartition("/")[0]
-
-
-def _is_regular(entry: TreeEntry) -> bool:
-    return entry.mode not in (FileMode.TREE, FileMode.LINK, FileMode.COMMIT)

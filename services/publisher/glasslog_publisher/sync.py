@@ -14,13 +14,15 @@ from glasslog.config import Config
 from glasslog.errors import GlasslogError
 from glasslog.ledger.chain import Ledger
 from glasslog.ledger.payloads import Listing
+from glasslog.manifest import Manifest
 from glasslog.models import Delivery, Deployment
 from glasslog.objects import Objects
 from glasslog.store import open_store
-from glasslog_publisher import deployments
+from glasslog.urls import UrlSpace
 from glasslog_publisher.agents.liaison import Liaison
 from glasslog_publisher.announcer import Announcer
 from glasslog_publisher.clone import DamagedCloneError, MissingBranchError
+from glasslog_publisher.deployments import Deployments, undeployed
 from glasslog_publisher.gate import RefusedError
 from glasslog_publisher.indexer import update_index
 from glasslog_publisher.keys import load_signer
@@ -46,6 +48,7 @@ class _Round:
     kept: list[Delivery] = field(default_factory=list)
     attempted: str | None = None
     """The commit that this publisher has tried to make live."""
+    newly_held: list[str] = field(default_factory=list)
 
 
 class SiteSync:
@@ -68,6 +71,7 @@ class SiteSync:
         self._policy = Policy(site, self._store, at_start=self._ledger.head())
         self._liaison = Liaison(name, site, self._store, redis)
         self._mirror = Mirror(site.mirror_dir, name) if site.mirror_dir else None
+        self._deployments = Deployments(self._store, self._ledger, self._cache)
         self._listing_reviewed = self._said_waiting = False
         self._indexed_version = 0
 
@@ -89,19 +93,31 @@ class SiteSync:
         with self._clone.locked():
             self._index_paths()
             self._clone.tidy()
+        if self._mirror:
+            with self._mirror.locked():
+                self._mirror.catch_up(Objects(self._store))
 
     def _announce(self, this: _Round, error: Exception | None) -> None:
         state, announcer = self._writer.state, self.announcer
         announcer.reconcile(state)
         announcer.standing(str(error) if error else None)
         if state.live and state.live.commit == this.attempted:
-            announcer.live(state.live.commit, state.version)
+            announcer.live(state.live.commit, state.version, this.newly_held)
         elif error and this.attempted:
             announcer.failed(this.attempted, error)
         if not error:
             announcer.delivered([d for d in this.deliveries if d not in this.kept], state.version)
             with suppress(RedisError):
                 self._cache.remove_deployments(this.reports)
+
+    def _mirror_live(self) -> None:
+        """It may be new or lost, while nothing newer can be published."""
+        if self._mirror and (live := self._writer.state.live) and live.policy == self._policy.id:
+            objects = Objects(self._store)
+            with self._mirror.locked():
+                self._writer.check_not_overtaken()
+                root = outline_of(live, objects).root
+                self._mirror.show(UrlSpace(Manifest(objects, live.manifest), root))
 
     def _index_paths(self) -> None:
         """After the listing, which need not wait for it."""
@@ -138,6 +154,7 @@ class SiteSync:
         public = self._writer.state.public if this.polled_public is None else this.polled_public
         this.public = public and not any(delivery.private for delivery in this.deliveries)
         self._narrow(this.public)
+        self._mirror_live()
         self._liaison.record_finished_runs(self._writer)
         try:
             if self._fetch(this):
@@ -155,14 +172,12 @@ class SiteSync:
         branch = Repository(self._clone.path)
         if not self._site.site_url:
             return self._release(branch, this, time.time())
-        state, listed = self._writer.state, None
-        if latest := deployments.deployed(
-            this.reports, branch, state, Objects(self._store), self._cache
-        ):
+        listed = None
+        if latest := self._deployments.latest(this.reports, branch, self._writer.state):
             listed = Repository(self._clone.path, latest.commit)
             # A page dated later was not in that build, however much time has passed since.
             self._release(listed, this, latest.at)
-        this.kept = deployments.undeployed(this.deliveries, branch, listed)
+        this.kept = undeployed(this.deliveries, branch, listed)
         return None
 
     def _release(
@@ -194,9 +209,9 @@ class SiteSync:
         self._policy.check_current(state)
         if scan != last:
             self._scans.save(scan, self._policy.id, state)
-        self.announcer.held_back(
-            {path: hold for path, hold in scan.held.items() if path not in rule_files.paths}
-        )
+        held = {path: hold for path, hold in scan.held.items() if path not in rule_files.paths}
+        this.newly_held = sorted(held.keys() - last.held.keys())
+        self.announcer.held_back(held)
         if self._site.agents and state.live and state.live.commit == repository.tip:
             self._liaison.brief_narrator(repository, state, disclosure)
 
@@ -215,7 +230,10 @@ class SiteSync:
     def _fetch(self, this: _Round) -> bool:
         """False while the repository awaits its first commit."""
         try:
-            self.source.fetch(this.deliveries, poll=this.polled_public is not None)
+            live = self._writer.state.live
+            self.source.fetch(
+                this.deliveries, live.commit if live else None, poll=this.polled_public is not None
+            )
         except MissingBranchError as error:
             if self._writer.state.live or not error.repository_is_empty:
                 raise

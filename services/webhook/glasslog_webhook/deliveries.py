@@ -30,6 +30,7 @@ class _Pusher(BaseModel):
 
 class _Repository(BaseModel):
     default_branch: str | None = None
+    full_name: str | None = Field(default=None, max_length=512)
     private: bool = False
 
 
@@ -94,6 +95,7 @@ def read_delivery(
         # The account is `login` for Gitea and `name` for GitHub.
         pusher=(push.pusher.login or push.pusher.name) if push.pusher else None,
         private=push.repository.private,
+        repository=push.repository.full_name,
     )
 
 

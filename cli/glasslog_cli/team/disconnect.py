@@ -1,0 +1,33 @@
+"""`glasslog disconnect`."""
+
+from pathlib import Path
+
+import click
+
+from glasslog.config import for_role, load_config
+from glasslog.errors import ConfigError
+from glasslog.forge import open_forge
+from glasslog_cli.team.config_file import changing_site
+from glasslog_cli.team.located import located
+
+
+def disconnect(site_or_repo: str, file: Path) -> None:
+    config = load_config(file)
+    sites = config.sites
+    names = [
+        name for name, site in sites.items() if site_or_repo in (name, site.repo, site.web_url)
+    ]
+    if not names:
+        raise ConfigError(f"There is no such site. The sites are: {', '.join(sites)}.")
+    for name in names:
+        own = for_role(config.model_copy(update={"sites": {name: sites[name]}}), "publisher")
+        site = located(own, name, own.sites[name])
+        if not site.webhook_url or (forge := open_forge(site)) is None:
+            click.echo(f"{name} has no webhook that `glasslog connect` made.")
+            continue
+        with changing_site(file, name, {"webhook_url": None}):
+            hooks = [hook for hook in forge.hooks() if hook.url == site.webhook_url]
+            for hook in hooks:
+                forge.remove_hook(hook)
+        done = f"Removed the webhook of {name}" if hooks else f"The webhook of {name} was gone"
+        click.echo(f"{done}. It is still polled, until you take it out of {file}.")
