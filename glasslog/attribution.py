@@ -42,6 +42,9 @@ class Claims:
     trailers: list[tuple[str, str]]
     """Keys are in lower case."""
 
+    def trailer(self, key: str) -> str | None:
+        return next((value for name, value in self.trailers if name == key), None)
+
 
 def tag_of(subject: str) -> str | None:
     return match[1].lower() if (match := _TAG.match(subject)) else None

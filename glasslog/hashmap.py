@@ -10,17 +10,23 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from random import Random
-
-from glasslog.objects import Json, Objects
+from typing import Any, Protocol
 
 LEAF_SIZE = 128
 
+Json = dict[str, Any]
 Changes = Mapping[str, Json | None]
+
+
+class Nodes(Protocol):
+    def tree(self, digest: str) -> Json: ...
+
+    def put_tree(self, node: Json) -> str: ...
 
 
 @dataclass(frozen=True)
 class HashMap:
-    objects: Objects
+    objects: Nodes
     root: str | None = None
     """None for the empty map."""
 

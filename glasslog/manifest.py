@@ -1,7 +1,7 @@
 """The files of one version, by repository path: a map of names for each folder."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
@@ -26,7 +26,7 @@ class Manifest:
             if not isinstance(found, Manifest):
                 return None
             entry = found._names.get(name)
-            found = self._decode(entry) if entry else None
+            found = found._decode(name, entry) if entry else None
         return found
 
     def file(self, path: str) -> File | None:
@@ -38,11 +38,12 @@ class Manifest:
         return found if isinstance(found, Manifest) else None
 
     def entries(self) -> Iterator[tuple[str, "File | Manifest"]]:
-        return ((name, self._decode(entry)) for name, entry in self._names.items())
+        decoded = ((name, self._decode(name, entry)) for name, entry in self._names.items())
+        return ((name, found) for name, found in decoded if found)
 
-    def any_entry(self, chance: Random) -> tuple[str, "File | Manifest"]:
+    def any_entry(self, chance: Random) -> tuple[str, "File | Manifest | None"]:
         name, entry = self._names.any_item(chance)
-        return name, self._decode(entry)
+        return name, self._decode(name, entry)
 
     def files(self, prefix: str = "") -> Iterator[tuple[str, File]]:
         for name, entry in self.entries():
@@ -85,7 +86,21 @@ class Manifest:
     def _names(self) -> HashMap:
         return HashMap(self.objects, self.root)
 
-    def _decode(self, entry: Json) -> "File | Manifest":
+    def _decode(self, name: str, entry: Json) -> "File | Manifest | None":
         if "tree" in entry:
             return Manifest(self.objects, entry["tree"])
         return File(entry["blob"], entry["size"])
+
+
+@dataclass(frozen=True)
+class Screened(Manifest):
+    """A manifest that reads as if it lacked the files that may not be shown."""
+
+    allows: Callable[[str, File], bool] = lambda path, file: False
+    prefix: str = ""
+
+    def _decode(self, name: str, entry: Json) -> File | Manifest | None:
+        found, path = super()._decode(name, entry), self.prefix + name
+        if isinstance(found, Manifest):
+            return Screened(self.objects, found.root, self.allows, f"{path}/")
+        return found if found and self.allows(path, found) else None

@@ -74,6 +74,6 @@ class Outline(Model):
     root: str
     rules: Digest | None = None
     overridden: list[str] | None = None
-    """The forced rules' paths, so that a verifier knows where not to expect a file."""
+    """The sources of forced rules that cover files, which a verifier must not expect there."""
     deployed: int | None = None
     """When it was deployed, if the site is hosted elsewhere."""

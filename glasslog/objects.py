@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, cast
 from cachetools import LRUCache, cached
 
 from glasslog.errors import ObjectError
+from glasslog.hashmap import HashMap
 from glasslog.store import Batch, Store
 
 Json = dict[str, Any]
@@ -20,19 +21,25 @@ _CACHE_BYTES = 8 * 2**20
 class Objects:
     """Reads through a cache. With a batch it also writes, and reads its own writes."""
 
-    def __init__(self, store: Store, batch: Batch | None = None) -> None:
+    def __init__(self, store: Store, batch: Batch | None = None, pruned: str | None = None) -> None:
+        """Blobs need `pruned`, the ledger's map of those that have been deleted for their age."""
+        self.pruned = pruned
         self._store = store
         self._batch = batch
         self._unsaved: dict[str, Json] = {}
 
     def open_blob(self, digest: str) -> BinaryIO:
-        return self._store.open(_spread("blobs", digest))
+        return self._store.open(self._blob_key(digest))
 
-    def put_blob(self, content: BinaryIO) -> str:
-        digest = hashlib.file_digest(cast(BufferedIOBase, content), "sha256").hexdigest()
-        content.seek(0)
-        self._put(_spread("blobs", digest), content)
+    def put_blob(self, content: BinaryIO, digest: str | None = None) -> str:
+        digest = digest or digest_of(content)
+        self._put(self._blob_key(digest), content)
         return digest
+
+    def _blob_key(self, digest: str) -> str:
+        """A pruned file that comes back gets a new key, which no pruner can still be deleting."""
+        pruned = HashMap(self, self.pruned).get(digest)
+        return blob_key(digest, pruned["prune"] if pruned else 0)
 
     def tree(self, digest: str) -> Json:
         """A node of a map. Shared between callers, so never change it."""
@@ -51,11 +58,11 @@ class Objects:
 
     def record(self, commit: str, digest: str) -> Json:
         # Not cached: words can be deleted.
-        return _read(self._store, _record_key(commit, digest), digest)[0]
+        return _read(self._store, record_key(commit, digest), digest)[0]
 
     def put_record(self, commit: str, record: Json) -> str:
         content, digest = encode(record)
-        self._put(_record_key(commit, digest), BytesIO(content))
+        self._put(record_key(commit, digest), BytesIO(content))
         return digest
 
     def _put(self, key: str, content: BinaryIO) -> None:
@@ -63,11 +70,22 @@ class Objects:
         self._batch.put(key, content)
 
 
+def digest_of(content: BinaryIO) -> str:
+    content.seek(0)
+    digest = hashlib.file_digest(cast(BufferedIOBase, content), "sha256").hexdigest()
+    content.seek(0)
+    return digest
+
+
+def blob_key(digest: str, prune: int = 0) -> str:
+    return _spread("blobs", f"{digest}.{prune}" if prune else digest)
+
+
 def _spread(area: str, name: str) -> str:
     return f"{area}/{name[:2]}/{name}"
 
 
-def _record_key(commit: str, digest: str) -> str:
+def record_key(commit: str, digest: str = "") -> str:
     # Named by commit first, so that every record a commit ever had can be found and deleted.
     return _spread("records", f"{commit}-{digest}")
 

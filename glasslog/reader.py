@@ -20,9 +20,9 @@ from glasslog.errors import StoreError
 from glasslog.globs import Globs
 from glasslog.ledger.chain import Ledger
 from glasslog.ledger.state import State
-from glasslog.manifest import Manifest
 from glasslog.models import Outline
 from glasslog.objects import Json, Objects
+from glasslog.screen import Screen
 from glasslog.store import open_store
 from glasslog.urls import UrlSpace
 
@@ -39,6 +39,7 @@ class Reader:
         self.name = name
         self.site = config.sites[name]
         self.objects = Objects(store)
+        self.publish = Globs(self.site.publish)
         self.ledger = Ledger(store, name)
         self.cache = SiteCache(redis, name)
         self.stale_seconds = config.stale_seconds
@@ -77,6 +78,8 @@ class Reader:
             if recheck:
                 log.error("serving the last good version", site=self.name, error=str(error))
             state = known
+        if state.pruned.blobs != self.objects.pruned:
+            self.objects = Objects(self.store, pruned=state.pruned.blobs)
         if state.hash != known.hash:
             self._view = View(self, state)
         self._view.expires = expires
@@ -85,20 +88,32 @@ class Reader:
 class View:
     """A site at one ledger entry. A request takes one view, and answers wholly from it."""
 
-    def __init__(self, reader: Reader, state: State) -> None:
+    def __init__(self, reader: Reader, state: State, *, is_pinned: bool = False) -> None:
         self.name = reader.name
         self.site = reader.site
         self.store = reader.store
         self.objects = reader.objects
         self.ledger = reader.ledger
         self.state = state
-        self.manifest = Manifest(self.objects, state.live.manifest if state.live else None)
+        self.is_pinned = is_pinned
+        screen = Screen(state.withdrawn_blobs, reader.publish if is_pinned else None)
+        self.manifest = screen.over(self.objects, state.live.manifest if state.live else None)
         self.changes = Changes(self.objects, state, self.site)
         self.expires = 0
         """The Unix time from which nothing may be served from it without another look."""
         self.served_everywhere_at = time.monotonic() + reader.stale_seconds
-        self._cache = reader.cache
+        self._reader = reader
         self._feed: list[Json] | None = None
+        self._pinned: dict[int, View] = {}
+
+    def for_host(self, host: str | None) -> "View":
+        """To a pinned host, its version is the newest."""
+        if (number := self.state.pin_for(host)) is None:
+            return self
+        if number not in self._pinned:
+            state = self.state.model_copy(update={"live": self.ledger.made(self.state, number)})
+            self._pinned[number] = View(self._reader, state, is_pinned=True)
+        return self._pinned[number]
 
     @cached_property
     def outline(self) -> Outline:
@@ -109,22 +124,18 @@ class View:
     def space(self) -> UrlSpace:
         return UrlSpace(self.manifest, self.outline.root)
 
-    @cached_property
-    def _publish(self) -> Globs:
-        return Globs(self.site.publish)
-
     def url_of(self, path: str) -> str | None:
         """For a site that is built elsewhere, only its builder knows."""
         return None if self.site.site_url else self.space.url_of(path)
 
     def may_show(self, path: str) -> bool:
         """Of a file that has been live. Taking it out of `publish` also takes its past down."""
-        return self._publish.match(path)
+        return self._reader.publish.match(path)
 
     def feed(self) -> list[Json]:
-        if self._feed is None:
+        if self._feed is None and not self.state.pins:
             with suppress(RedisError):
-                self._feed = self._cache.feed(self.state)
+                self._feed = self._reader.cache.feed(self.state)
         if self._feed is None:
             self._feed = self.changes.feed()
         return self._feed

@@ -1,6 +1,7 @@
 """What every HTTP service has: health routes, and errors in the form of RFC 9457."""
 
 from collections.abc import Callable
+from importlib.resources import files
 
 from flask import Flask, Response, jsonify, request
 from redis import Redis, RedisError
@@ -37,6 +38,17 @@ def create_service(name: str, check_ready: Check, check_alive: Check = lambda: N
     return app
 
 
+def assets_of(package: str) -> dict[str, bytes]:
+    """By name: the package's own, and those that the feed's pages and the console's share."""
+    folders = (files(each) / "assets" for each in ("glasslog", package))
+    return {file.name: file.read_bytes() for folder in folders for file in folder.iterdir()}
+
+
+def bearer_token() -> str:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
 def check_redis(redis: Redis) -> None:
     try:
         redis.ping()
@@ -44,9 +56,9 @@ def check_redis(redis: Redis) -> None:
         raise ServiceUnavailable("Redis cannot be reached.") from None
 
 
-def problem(error: HTTPException) -> Response:
+def problem(error: HTTPException, **more: object) -> Response:
     response = jsonify(
-        type="about:blank", title=error.name, status=error.code, detail=error.description
+        type="about:blank", title=error.name, status=error.code, detail=error.description, **more
     )
     response.status_code = error.code or 500
     response.headers.update(error.get_headers())

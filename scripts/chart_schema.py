@@ -105,9 +105,10 @@ def values_schema() -> Schema:
             s3=kept(*keys, "ca"),
             model=kept("api_key"),
             sites=named(site),
+            operators=named(kept("token")),
         ),
         persistence=closed(size=TEXT, storageClass=TEXT, existingClaim=TEXT),
-        webhookHost=TEXT | {"pattern": f"^({HOST})?$"},
+        **dict.fromkeys(("webhookHost", "consoleHost"), TEXT | {"pattern": f"^({HOST})?$"}),
         ingress=closed(**routing, tls=FLAG),
         gateway=closed(**routing, parentRefs=OBJECTS),
         # An empty list would mean anyone.
@@ -119,7 +120,7 @@ def values_schema() -> Schema:
         nodeSelector=named(TEXT),
         tolerations=OBJECTS,
         podSecurityContext=OBJECT,
-        **dict.fromkeys(("webhook", "publisher", "narrator"), ref("Role")),
+        **dict.fromkeys(("webhook", "publisher", "narrator", "console"), ref("Role")),
         feed=closed(
             **role,
             config=closed(**written(redis), s3=closed(**written(keys))),

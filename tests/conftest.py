@@ -5,11 +5,13 @@ import structlog
 from hypothesis import settings
 from redis import Redis
 
+from glasslog_console import branch
 from glasslog_feed import activity
 from tests.rigs.gitea import gitea_server
 from tests.rigs.installation import Installation
 from tests.rigs.minio import minio_server
 from tests.rigs.narrated import Narrated
+from tests.rigs.operated import Operated
 from tests.rigs.redis_server import redis_server
 from tests.rigs.repos import Repo
 
@@ -87,3 +89,10 @@ def logs():
 def held(logs):
     """The reasons that the log has given so far, by path."""
     return lambda: {line["path"]: line["reason"] for line in logs if line["event"] == "held back"}
+
+
+@pytest.fixture
+def operated(tmp_path, redis_url, repo, monkeypatch):
+    monkeypatch.setattr(activity, "CACHE_SECONDS", 0)
+    monkeypatch.setattr(branch, "FRESH_SECONDS", 0)
+    return Operated(tmp_path / "data", redis_url, repo)

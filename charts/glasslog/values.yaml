@@ -15,7 +15,7 @@ config:
   sites: {}
 
 # Secrets that you keep yourself, under the same keys as in `config`. `key` defaults to the
-# setting's name. The signing key, webhook secrets, agents' tokens and the passwords of the chart's
+# setting's name. The signing key, webhook secrets, tokens of ours and the passwords of the chart's
 # Redis are generated unless you give them.
 #   signing_key: {existingSecret: my-key, key: key.pem}
 #   sites:
@@ -30,6 +30,8 @@ persistence:
 
 # A host for deliveries and steps. Without one, they go to a few paths on each site's first host.
 webhookHost: ""
+# A host for the console. Without one, it is reached only by `kubectl port-forward`.
+consoleHost: ""
 
 ingress:
   enabled: false
@@ -73,7 +75,7 @@ podSecurityContext:
   fsGroupChangePolicy: OnRootMismatch
   seccompProfile: {type: RuntimeDefault}
 
-# Each of the four roles takes the keys that `webhook` has.
+# Each of the five roles takes the keys that `webhook` has.
 webhook: &role
   replicas: 1
   resources:
@@ -103,6 +105,12 @@ publisher:
 
 narrator:
   <<: *role
+
+console:
+  <<: *role
+  resources:
+    requests: {cpu: 20m, memory: 256Mi, ephemeral-storage: 1Gi}
+    limits: {memory: 1Gi}
 
 feed:
   <<: *role

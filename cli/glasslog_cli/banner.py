@@ -39,7 +39,6 @@ def banner(config: Config, bind: str, port: int) -> str:
     lines += [
         f"The forge must reach {hooks}, or a proxy or tunnel in front of it.",
         "Gitea calls a private address only if [webhook] ALLOWED_HOST_LIST allows it.",
-        "Press Ctrl-C to stop.",
         "",
     ]
     return "\n".join(lines)

@@ -7,7 +7,7 @@ import socket
 from glasslog.config import Role
 from glasslog.errors import ConfigError
 
-PORT_OFFSETS: dict[Role, int] = {"feed": 0, "webhook": 1}
+PORT_OFFSETS: dict[Role, int] = {"feed": 0, "webhook": 1, "console": 2}
 
 
 def listen(role: str, bind: str, port: int) -> socket.socket:

@@ -7,6 +7,7 @@ import click
 
 from glasslog.errors import GlasslogError
 from glasslog_cli.agent import commands as agent_commands
+from glasslog_cli.console import commands as console_commands
 from glasslog_cli.options import (
     bind_option,
     config_option,
@@ -49,10 +50,12 @@ def serve(repo: str | None, config_file: Path | None, port: int, bind: str) -> N
 
 
 @main.command()
-@click.argument("role", type=click.Choice(["webhook", "publisher", "narrator", "feed"]))
+@click.argument("role", type=click.Choice(["webhook", "publisher", "narrator", "feed", "console"]))
 @config_option
 @click.option(
-    "--port", type=click.IntRange(1, 65535), help="[default: 8080 for feed, 8081 for webhook]"
+    "--port",
+    type=click.IntRange(1, 65535),
+    help="[default: 8080 for feed, 8081 for webhook, 8082 for console]",
 )
 @bind_option
 @click.option(
@@ -90,6 +93,7 @@ for command in (
     *(agent_commands.hook, agent_commands.tail, agent_commands.commit),
     *(team_commands.connect, team_commands.disconnect, team_commands.plan),
     *(team_commands.doctor, team_commands.deployed),
+    *console_commands.ALL,
     *(history_commands.verify, history_commands.ledger, history_commands.keys),
 ):
     main.add_command(command)

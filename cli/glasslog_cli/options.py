@@ -22,7 +22,7 @@ ports_option = click.option(
     type=click.IntRange(1, 65533),
     default=8080,
     show_default=True,
-    help="The site's port. Webhooks arrive on the next one.",
+    help="The site's port. Webhooks arrive on the next one, and the console is on the one after.",
 )
 
 

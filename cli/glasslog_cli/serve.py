@@ -1,7 +1,8 @@
 """`glasslog serve`: every role on one machine."""
 
+import secrets
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
@@ -9,15 +10,20 @@ from tempfile import TemporaryDirectory
 
 import click
 from pydantic import SecretStr
+from redis import RedisError
 
+from glasslog.cache import connect
 from glasslog.config import ROLES, Config, for_role, load_config
+from glasslog.config.schema import Operator
 from glasslog.observability import configure_logging
-from glasslog.private_files import make_private_folder
+from glasslog.private_files import create_secret_file, make_private_folder
 from glasslog_cli.banner import banner, site_address
+from glasslog_cli.console.client import own_token_file
 from glasslog_cli.listening import PORT_OFFSETS, listen, local_url
 from glasslog_cli.private_redis import start_private_redis
 from glasslog_cli.single_repo import config_for_repo
 from glasslog_cli.supervisor import Child, Supervisor
+from glasslog_console.operators import Operators
 
 
 def serve(repo: str | None, config_file: Path | None, bind: str, port: int) -> None:
@@ -36,6 +42,13 @@ def run_roles(
     config: Config, bind: str, port: int, greeting: str, companion: Child | None = None
 ) -> None:
     configure_logging(json=False)
+    token_file = None if config.operators else own_token_file(config.data_dir)
+    if token_file:
+        make_private_folder(config.data_dir)
+        create_secret_file(token_file, f"{secrets.token_hex(32)}\n".encode())
+        config = config.model_copy(
+            update={"operators": {"operator": Operator(token_file=token_file)}}
+        )
     configs = {role: for_role(config, role) for role in ROLES}
     with ExitStack() as stack:
         sockets = {
@@ -58,10 +71,24 @@ def run_roles(
             supervisor.start(Child(role, command, own.model_dump_json().encode(), descriptors))
         for role, offset in PORT_OFFSETS.items():
             supervisor.wait_until(partial(_is_healthy, local_url(bind, port + offset)), role)
+        console = local_url(bind, port + PORT_OFFSETS["console"])
         click.echo(greeting)
+        click.echo(_way_in(configs["console"], console, token_file))
+        click.echo("Press Ctrl-C to stop.\n")
         if companion:
             supervisor.start(companion)
         supervisor.watch()
+
+
+def _way_in(config: Config, console: str, token_file: Path | None) -> str:
+    with suppress(RedisError):
+        if token_file:
+            code = Operators(config, connect(config)).one_time_code()
+            return (
+                f"Console: {console}/?code={code}\n"
+                f"That link works once, within an hour. Later, use the token in {token_file}."
+            )
+    return f"Console: {console}/"
 
 
 def _is_healthy(url: str) -> bool:

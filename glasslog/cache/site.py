@@ -35,6 +35,7 @@ class SiteCache:
         self._deliveries = f"glasslog:private:{site}:deliveries"
         self._deployments = f"glasslog:private:{site}:deployments"
         self._standing = f"glasslog:private:{site}:standing"
+        self._held = f"glasslog:private:{site}:held"
         self.sync_flag = Flag(redis, site, "sync")
 
     def head(self) -> Head | None:
@@ -94,6 +95,14 @@ class SiteCache:
     def remove_deployments(self, deployments: Sequence[Deployment]) -> None:
         for deployment in deployments:
             self._redis.lrem(self._deployments, 1, deployment.model_dump_json())
+
+    def set_held(self, reasons: dict[str, str], *, has_changed: bool) -> None:
+        if has_changed or not self._redis.exists(self._held):
+            self._redis.set(self._held, json.dumps(reasons))
+
+    def held(self) -> dict[str, str]:
+        """The reasons for which files are held back, by path."""
+        return dict(json.loads(self._redis.get(self._held) or "{}"))
 
     def note(self, **facts: object) -> None:
         """Keeps the latest of each, for those who ask how the site stands."""

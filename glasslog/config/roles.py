@@ -8,23 +8,21 @@ from pydantic import SecretStr
 from glasslog.config.loading import config_error
 from glasslog.config.schema import S3, Agent, Config, LanguageModel, Operator, Section, Site
 
-Role = Literal["webhook", "publisher", "narrator", "feed"]
+Role = Literal["webhook", "publisher", "narrator", "feed", "console"]
 ROLES: tuple[Role, ...] = get_args(Role)
 
 _HOLDERS: dict[type[Section], dict[str, tuple[Role, ...]]] = {
     Config: {"redis_url": ROLES, "redis_password": ROLES, "signing_key": ("publisher",)},
-    S3: dict.fromkeys(("access_key_id", "secret_access_key"), ("publisher", "narrator", "feed")),
+    S3: dict.fromkeys(
+        ("access_key_id", "secret_access_key"), ("publisher", "narrator", "feed", "console")
+    ),
     Site: {
-        "token": ("publisher",),
-        "app_key": ("publisher",),
-        "deploy_token": ("webhook",),
-        "ssh_key": ("publisher",),
-        "known_hosts": ("publisher",),
-        "webhook_secret": ("webhook",),
+        **dict.fromkeys(("token", "app_key", "ssh_key", "known_hosts"), ("publisher", "console")),
+        **dict.fromkeys(("deploy_token", "webhook_secret"), ("webhook",)),
     },
     Agent: {"token": ("webhook",)},
-    LanguageModel: {"api_key": ("narrator",)},
-    Operator: {"token": ()},
+    LanguageModel: {"api_key": ("narrator", "console")},
+    Operator: {"token": ("console",)},
 }
 
 S = TypeVar("S", bound=Section)
@@ -54,7 +52,7 @@ def _narrow(section: S, role: Role, prefix: str, problems: list[str]) -> S:
             except (OSError, ValueError) as error:
                 reason = error.strerror if isinstance(error, OSError) else "empty, or not UTF-8"
                 problems.append(f"{prefix}{name}_file: cannot use {file}: {reason}")
-    if isinstance(section, Site) and section.address.login and role != "publisher":
+    if isinstance(section, Site) and section.address.login and role not in _HOLDERS[Site]["token"]:
         update["repo"] = section.address.url
     for name, value in section:
         if isinstance(value, Section):

@@ -82,6 +82,7 @@ Url = Annotated[
         r"https?://[\w.:\[\]-]+(/[\w./~%-]*)?", "an address such as 'https://www.example.com'"
     ),
 ]
+OperatorName = Annotated[str, _matching(r"\w[\w .'@-]{0,63}", "a name for a commit's author")]
 Tag = Annotated[str, _tidied(str.lower)]
 Colour = Annotated[str, _matching(r"#([0-9a-fA-F]{3}){1,2}", "a colour such as '#5aa7ff'")]
 Glob = Annotated[str, AfterValidator(_check_glob)]
@@ -106,6 +107,8 @@ class Section(BaseModel):
 class Operator(Section):
     token: Secret | None = None
     token_file: LocalPath | None = None
+    email: Annotated[str, _matching(r"[^\s<>@]+@[^\s<>@]+", "an email address")] | None = None
+    read_only: bool = False
 
 
 class Agent(Section):
@@ -122,6 +125,7 @@ class LanguageModel(Section):
     name: str
     api_key: Secret | None = None
     api_key_file: LocalPath | None = None
+    send_private: bool = False
 
 
 class S3(Section):
@@ -167,6 +171,8 @@ class Site(Section):
     fetch_timeout_seconds: float = Field(default=60, gt=0, le=3_600)
     labels: dict[HostPattern, Annotated[str, Field(min_length=1)]] = {}
     agents: dict[str, Agent] = {}
+    categories: dict[str, list[Glob]] = {}
+    keep_days: float | None = Field(default=None, gt=0)
 
     @field_validator("repo")
     @classmethod
@@ -238,7 +244,7 @@ class Config(Section):
     signing_key_file: LocalPath | None = None
     sites: dict[SiteName, Site] = Field(default={}, validate_default=True)
     model: LanguageModel | None = None
-    operators: dict[str, Operator] = {}
+    operators: dict[OperatorName, Operator] = {}
 
     @property
     def store_folder(self) -> Path | None:

@@ -18,7 +18,7 @@ _MAX_CHARS = 2 * 2**20
 _CHARS_PER_VALUE = 40
 _LITERAL = re.compile(r"true|false|null|-?[\d.]+|\[\]|\{\}")
 
-Value: TypeAlias = "str | list[Value] | dict[str, Value]"
+Value: TypeAlias = str | list["Value"] | dict[str, "Value"]
 
 
 class Field(NamedTuple):
@@ -28,7 +28,7 @@ class Field(NamedTuple):
     after: str | None
 
 
-def values_of(source: str, syntax: str) -> "Value | None":
+def values_of(source: str, syntax: str) -> Value | None:
     """With every scalar as text. None if it cannot be read, or is past a limit."""
     room = _MAX_CHARS
 
@@ -56,7 +56,7 @@ def values_of(source: str, syntax: str) -> "Value | None":
         return None
 
 
-def diff_values(old: "Value | None", new: "Value | None", name: str = "") -> Iterator[Field]:
+def diff_values(old: Value | None, new: Value | None, name: str = "") -> Iterator[Field]:
     """None stands for a value that is not set."""
     # An absent document is an empty table.
     if old == new or not (name or old or new):
@@ -68,7 +68,7 @@ def diff_values(old: "Value | None", new: "Value | None", name: str = "") -> Ite
     elif kinds == {dict} and (old or new):
         before, after = (side if isinstance(side, dict) else {} for side in (old, new))
         for key in after | before:
-            yield from diff_values(before.get(key), after.get(key), _member(name, key))
+            yield from diff_values(before.get(key), after.get(key), member_name(name, key))
     elif kinds == {list} and (old or new):
         yield from _diff_items(
             *(side if isinstance(side, list) else [] for side in (old, new)), name=name
@@ -102,7 +102,7 @@ def _parse(source: str, syntax: str) -> object:
     return json.loads(source) if syntax == "json" else toml_table(source)
 
 
-def _member(name: str, key: str) -> str:
+def member_name(name: str, key: str) -> str:
     # So that the key `a.b` is not taken for `b` inside `a`.
     key = json.dumps(key, ensure_ascii=False) if re.search(r'[.\["]|^$', key) else key
     return f"{name}.{key}" if name else key
@@ -110,8 +110,8 @@ def _member(name: str, key: str) -> str:
 
 def _text(value: object, *, quoting: bool = True) -> str:
     match value:
-        case yaml.ScalarNode(value=text):
-            return str(text)
+        case yaml.ScalarNode(value=text, style=style):
+            return _text(text, quoting=quoting and bool(style))
         case yaml.Node():
             raise ValueError("a key that is no scalar")
         case str() if not (quoting and _LITERAL.fullmatch(value)):

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
-from typing import Literal
+from typing import BinaryIO, Literal
 
 from glasslog import pages
 from glasslog.diffs.fields import SYNTAXES, Field, diff_values, values_of
 from glasslog.diffs.text import MAX_LINES, Piece, blocks, diff_lines
 from glasslog.manifest import File, Manifest
-from glasslog.objects import Objects
 
 MAX_FILES = 10_000
 MAX_TEXT_BYTES = 512 * 1024
@@ -49,11 +49,12 @@ class Side:
 
 @dataclass(frozen=True)
 class FileChange:
-    objects: Objects
+    open_blob: Callable[[str], AbstractContextManager[BinaryIO]]
     path: str
     before: File | None
     after: File | None
-    readable: bool
+    unreadable: str | None = None
+    """Why its contents may not be read, if so."""
     moved_from: str | None = None
 
     @property
@@ -75,7 +76,7 @@ class FileChange:
     @cached_property
     def sides(self) -> tuple[Side, Side] | None:
         """None unless it is text that may be read, and small enough to compare."""
-        if not self.readable or self.is_large or self.kind == "image":
+        if self.unreadable or self.is_large or self.kind == "image":
             return None
         old, new = self._side(self.before), self._side(self.after)
         return (old, new) if old and new else None
@@ -91,8 +92,8 @@ class FileChange:
         return None if old is None or new is None else list(diff_values(old, new))
 
     def detail(self) -> Detail:
-        if not self.readable:
-            return Detail(note="This path is no longer published, so its contents are not shown.")
+        if self.unreadable:
+            return Detail(note=self.unreadable)
         if self.kind == "image" or self.moved_from:
             return Detail()
         if not self.sides:
@@ -126,7 +127,7 @@ class FileChange:
     def _side(self, file: File | None) -> Side | None:
         if file is None:
             return Side("", "")
-        with self.objects.open_blob(file.blob) as blob:
+        with self.open_blob(file.blob) as blob:
             content = blob.read()
         if b"\0" in content:
             return None
@@ -150,7 +151,10 @@ def _counts(old: list[str], new: list[str]) -> str:
 
 
 def compare(
-    before: Manifest, after: Manifest, may_show: Callable[[str], bool], only: str | None = None
+    before: Manifest,
+    after: Manifest,
+    unreadable: Callable[[str], str | None],
+    only: str | None = None,
 ) -> list[FileChange]:
     """By path, and at most MAX_FILES. Nothing is read until a change is looked into."""
     paths = [only] if only else sorted(islice(before.changed_paths(after), MAX_FILES))
@@ -159,7 +163,7 @@ def compare(
     moves = {path: gone.pop(new) for path, (old, new) in pairs.items() if not old and new in gone}
     sources = set(moves.values())
     return [
-        FileChange(after.objects, path, old, new, may_show(path), moves.get(path))
+        FileChange(after.objects.open_blob, path, old, new, unreadable(path), moves.get(path))
         for path, (old, new) in pairs.items()
         if old != new and path not in sources
     ]

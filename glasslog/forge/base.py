@@ -33,6 +33,11 @@ class Status(NamedTuple):
     """For a forge that has no room for the description."""
 
 
+class PullRequest(NamedTuple):
+    number: int
+    url: str
+
+
 class ForgeError(GlasslogError):
     def __init__(self, message: str, status: int = 0, retry_after: float | None = None) -> None:
         super().__init__(message)
@@ -62,6 +67,9 @@ class Forge(Protocol):
         """What the forge says of the hook's last delivery, if it says."""
 
     def set_status(self, commit: str, status: Status) -> None: ...
+
+    def open_pull_request(self, head: str, into: str, title: str, body: str) -> PullRequest:
+        """Or finds the one that is open for that branch."""
 
 
 def unreachable(error: Exception) -> ForgeError:

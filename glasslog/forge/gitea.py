@@ -73,6 +73,20 @@ class Gitea:
         }
         self._call("set a commit's status", "POST", f"{self._repository()}/statuses/{commit}", body)
 
+    def open_pull_request(self, head: str, into: str, title: str, body: str) -> base.PullRequest:
+        path, doing = f"{self._repository()}/pulls", "open a pull request"
+        try:
+            pull = self._call(
+                doing, "POST", path, {"head": head, "base": into, "title": title, "body": body}
+            )
+        except ForgeError as error:
+            if error.status != 409:
+                raise
+            newest = self._call(doing, "GET", f"{path}?state=open&limit={_PAGE_LENGTH}")
+            if not (pull := next((each for each in newest if each["head"]["ref"] == head), None)):
+                raise
+        return base.PullRequest(pull["number"], pull["html_url"])
+
     def _repository(self) -> str:
         """An old name redirects, and a redirected write would silently become a read."""
         return f"/repos/{self.facts().name}"

@@ -107,6 +107,14 @@ class GitHub:
 
         self._call("set a commit's status", "write access to commit statuses", post)
 
+    def open_pull_request(self, head: str, into: str, title: str, body: str) -> base.PullRequest:
+        def put(found: Repository) -> base.PullRequest:
+            opened = found.get_pulls(head=f"{found.full_name.partition('/')[0]}:{head}")
+            pull = next(iter(opened), None) or found.create_pull(into, head, title=title, body=body)
+            return base.PullRequest(pull.number, pull.html_url)
+
+        return self._call("open a pull request", "write access to pull requests", put)
+
     def _on_hooks(self, doing: str, act: Callable[[Repository], T]) -> T:
         return self._call(
             doing, "write access to webhooks, and admin rights on the repository", act

@@ -67,6 +67,9 @@ class Pattern(Model):
             raise BadLineError("has a placeholder and a `*` with no slash between them")
         return pattern
 
+    def __str__(self) -> str:
+        return (f"https://{self.host}" if self.host else "") + (self.path or "/")
+
     @cached_property
     def names(self) -> list[str]:
         in_path = (name or "splat" for name in _VARIABLE.findall(self.path))

@@ -1,6 +1,7 @@
 """Entries in the store: one object each, numbered, and never replaced."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
@@ -8,11 +9,13 @@ from pydantic import ValidationError
 
 from glasslog.errors import StoreError
 from glasslog.ledger.entry import SCHEME, Entry
+from glasslog.ledger.payloads import Version
 from glasslog.ledger.state import State
 from glasslog.store import Store
 
 _SNAPSHOT = "snapshot.json"
 _REMEMBERED_ENTRIES = 1024
+_ENTRIES_AT_ONCE = 32
 
 
 class Ledger:
@@ -23,6 +26,21 @@ class Ledger:
 
     def raw(self, seq: int) -> bytes | None:
         return self._store.get(_key(seq))
+
+    def stored(self, after: int, last: int = 2**53) -> Iterator[bytes]:
+        """Unchecked. It reads on past a short gap, so that one is not taken for the end."""
+        for first in range(after + 1, last + 1, _ENTRIES_AT_ONCE):
+            raws = self._store.each(self.raw, range(first, min(first + _ENTRIES_AT_ONCE, last + 1)))
+            if not (found := [raw for raw in raws if raw is not None]):
+                return
+            yield from found
+
+    def check_for_gap(self, state: State) -> None:
+        """Writing into one would sign a second entry of the same number."""
+        if any(self.stored(state.seq + 1, state.seq + _ENTRIES_AT_ONCE)) and not self.raw(
+            state.seq + 1
+        ):
+            raise self._damaged(state.seq + 1)
 
     def entry(self, seq: int) -> Entry | None:
         if (raw := self.raw(seq)) is None:
@@ -64,6 +82,16 @@ class Ledger:
         """The entry that made it."""
         read, seqs = self._remembered, range(1, state.seq + 1)
         return read(seqs[bisect_left(seqs, number, key=lambda s: read(s).payload["version"])])
+
+    def made(self, state: State, number: int) -> Version:
+        return Version.model_validate(self.version(state, number).payload)
+
+    def version_at(self, state: State, ts: float) -> int:
+        """The newest version at that time."""
+        if not state.seq or self._remembered(state.seq).ts <= ts:
+            return state.version
+        seq = bisect_right(range(1, state.seq + 1), ts, key=lambda s: self._remembered(s).ts)
+        return int(self._remembered(seq).payload["version"]) if seq else 0
 
     def append(self, entry: Entry) -> bool:
         """The commit point. False means that another writer took this number."""

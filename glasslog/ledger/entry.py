@@ -50,7 +50,7 @@ class Signer:
             "seq": seq,
             "ts": ts,
             "kind": payload.kind,
-            "payload": payload.model_dump(),
+            "payload": payload.model_dump(mode="json"),
             "prev": prev,
             "key_id": self.key_id,
         }

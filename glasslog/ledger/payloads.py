@@ -66,7 +66,34 @@ class Verification(Payload):
     files: int
 
 
-class Withdraw(Payload):
-    kind = "withdraw"
+class Commanded(Payload):
+    command: str
+    """The id of the operator's command, so that a replay of it does nothing."""
 
+
+class Revert(Commanded):
+    kind = "revert"
+    commit: CommitId
+    reverts: CommitId | None
+    restores: int | None
+    overwrote: int
+    pull_request: int | None
+
+
+class Pin(Commanded):
+    kind = "pin"
+    host: Digest | None
+    to: int | None
+
+
+class Withdraw(Commanded):
+    kind = "withdraw"
     commit: CommitId | None = None
+    blobs: tuple[Digest, ...] = ()
+
+
+class Prune(Payload):
+    kind = "prune"
+    versions: int
+    runs: int
+    blobs: Digest | None

@@ -1,10 +1,15 @@
 """Entries folded into what is true now."""
 
+import hashlib
 from typing import Any
 
 from glasslog.ledger.entry import NO_ENTRY, Entry
-from glasslog.ledger.payloads import Key, Listing, Push, Run, Version, Withdraw
+from glasslog.ledger.payloads import Key, Listing, Pin, Prune, Push, Run, Version, Withdraw
 from glasslog.models import Model
+
+WHOLE_SITE = ""
+# More than can be waiting at once.
+_REMEMBERED_COMMANDS = 200
 
 
 class State(Model):
@@ -19,28 +24,62 @@ class State(Model):
     unrecorded_runs: tuple[int, ...] = ()
     """Those before `last_run` that had not ended when it did."""
     withdrawn_commits: frozenset[str] = frozenset()
+    withdrawn_blobs: frozenset[str] = frozenset()
+    live_may_be_withdrawn: bool = False
+    """Whether files have been withdrawn since the live version was made."""
+    pins: dict[str, int] = {}
+    """Versions by the hash of a host, or by WHOLE_SITE."""
+    pruned: Prune = Prune(version=0, versions=0, runs=0, blobs=None)
+    prunes: int = 0
+    commands: tuple[str, ...] = ()
 
     @property
     def version(self) -> int:
         return self.live.version if self.live else 0
 
+    def pin_for(self, host: str | None) -> int | None:
+        return self.pins.get(host_id(host) if host else WHOLE_SITE) or self.pins.get(WHOLE_SITE)
+
+    @property
+    def served(self) -> tuple[object, ...]:
+        """Differs between two states if they may serve different files."""
+        return self.version, self.pins, len(self.withdrawn_blobs)
+
     def after(self, entry: Entry) -> "State":
         update: dict[str, Any] = {"seq": entry.seq, "hash": entry.hash}
         match entry.kind:
             case Key.kind:
-                update["keys"] = (*self.keys, Key.model_validate(entry.payload))
+                key = Key.model_validate(entry.payload)
+                update["keys"] = (*(each for each in self.keys if each.key_id != key.key_id), key)
             case Version.kind:
                 live = Version.model_validate(entry.payload)
-                update |= {"live": live, "records": live.records}
+                update |= {"live": live, "records": live.records, "live_may_be_withdrawn": False}
             case Push.kind:
                 update["records"] = Push.model_validate(entry.payload).records
             case Listing.kind:
                 update |= Listing.model_validate(entry.payload).model_dump(exclude={"version"})
-            case Withdraw.kind if commit := Withdraw.model_validate(entry.payload).commit:
-                update["withdrawn_commits"] = self.withdrawn_commits | {commit}
+            case Withdraw.kind:
+                withdraw = Withdraw.model_validate(entry.payload)
+                if withdraw.commit:
+                    update["withdrawn_commits"] = self.withdrawn_commits | {withdraw.commit}
+                if withdraw.blobs:
+                    update["withdrawn_blobs"] = self.withdrawn_blobs.union(withdraw.blobs)
+                    update["live_may_be_withdrawn"] = True
+            case Pin.kind:
+                pin = Pin.model_validate(entry.payload)
+                pins = self.pins | {pin.host or WHOLE_SITE: pin.to}
+                update["pins"] = {host: to for host, to in pins.items() if to}
+            case Prune.kind:
+                update |= {"pruned": Prune.model_validate(entry.payload), "prunes": self.prunes + 1}
             case Run.kind:
                 run = Run.model_validate(entry.payload).run
                 waiting = (*self.unrecorded_runs, *range(self.last_run + 1, run))
                 update["unrecorded_runs"] = tuple(other for other in waiting if other != run)
                 update["last_run"] = max(self.last_run, run)
+        if command := entry.payload.get("command"):
+            update["commands"] = (*self.commands[-_REMEMBERED_COMMANDS:], command)
         return self.model_copy(update=update)
+
+
+def host_id(host: str) -> str:
+    return hashlib.sha256(host.encode(errors="replace")).hexdigest()

@@ -18,9 +18,11 @@ class RunSummary(Model):
     agent: str
     started: int
     ended: int | None = None
+    version: int = 0
+    """The newest when it started."""
 
     def shown(self) -> Json:
-        return self.model_dump() | {"id": str(self.id)}
+        return self.model_dump(exclude={"version"}) | {"id": str(self.id)}
 
 
 class Run(Model):
@@ -67,12 +69,12 @@ class Archive:
         steps = [*map(Step.model_validate_json, lines), *(s for s in unsaved if s.run == run)]
         return Run(summary=summary, steps=folded(steps))
 
-    def start(self, after: int, agent: str, started: int) -> int:
+    def start(self, after: int, agent: str, started: int, version: int) -> int:
         """Takes the next free number. Runs in the way were lost track of, and are ended."""
         run = after + 1
         while True:
-            summary = RunSummary(id=run, agent=agent, started=started).model_dump_json()
-            self._store.create(_key(run, "summary.json"), summary.encode())
+            summary = RunSummary(id=run, agent=agent, started=started, version=version)
+            self._store.create(_key(run, "summary.json"), summary.model_dump_json().encode())
             # Also when a turn that failed has left this very run behind.
             if (found := self.summary(run)) and (found.agent, found.started) == (agent, started):
                 return run
@@ -98,6 +100,10 @@ class Archive:
             summary = run.summary.model_dump_json().encode()
             self._store.replace(_key(number, "summary.json"), summary)
             self._store.delete(_key(number, "open.jsonl"))
+
+    def delete_steps(self, run: int) -> None:
+        """Its summary stays, and so its number stays taken."""
+        self._store.delete(_key(run, "finished.json"))
 
 
 def _key(run: int, part: str) -> str:

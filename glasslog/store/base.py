@@ -16,6 +16,9 @@ class Batch(Protocol):
 class Store(Protocol):
     def get(self, key: str) -> bytes | None: ...
 
+    def keys(self, prefix: str) -> list[str]:
+        """Those of one folder whose names start alike."""
+
     def each(self, read: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """Like `map`, for work that reads the store. A remote store does several at once."""
 

@@ -1,5 +1,6 @@
 """A store in a local folder. A key's file appears only once its content is on disk."""
 
+import glob
 import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -23,6 +24,11 @@ class FolderStore:
             return (self._root / key).read_bytes()
         except FileNotFoundError:
             return None
+
+    def keys(self, prefix: str) -> list[str]:
+        folder, _, start = prefix.rpartition("/")
+        found = (self._root / folder).glob(f"{glob.escape(start)}*")
+        return sorted(f"{folder}/{path.name}" for path in found)
 
     def each(self, read: Callable[[T], R], items: Iterable[T]) -> list[R]:
         return list(map(read, items))

@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import cache
+from itertools import dropwhile, takewhile
 from threading import Lock
 from typing import Any, BinaryIO
 
@@ -35,6 +36,17 @@ class S3Store:
         with suppress(FileNotFoundError), _failing_as_os_error():
             return bytes(self._bucket.get(self._path(key)).bytes())
         return None
+
+    def keys(self, prefix: str) -> list[str]:
+        # obstore lists whole folders only, but may start anywhere in one.
+        start = self._path(prefix)
+        with _failing_as_os_error():
+            pages = self._bucket.list(start.rpartition("/")[0], offset=start[:-1])
+            paths = dropwhile(
+                lambda path: path < start, (o["path"] for page in pages for o in page)
+            )
+            found = takewhile(lambda path: path.startswith(start), paths)
+            return [path.removeprefix(self._path("")) for path in found]
 
     def each(self, read: Callable[[T], R], items: Iterable[T]) -> list[R]:
         with ThreadPoolExecutor(_PARALLEL_REQUESTS) as pool:

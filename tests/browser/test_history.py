@@ -1,20 +1,17 @@
 """`/_history` in Chromium, against the running services."""
 
-import json
 import re
 import time
 from datetime import UTC, datetime
-from pathlib import Path
 
 from playwright.sync_api import expect
 
 from tests.rigs.narrated import STOP, step
-from tests.rigs.processes import require
+from tests.rigs.pages import check_page
 
 WALDO = "waldo <waldo@example.test>"
 MARKUP = "<img src=x onerror=alert(1)>"
 DAY = 86_400
-AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
 SVG = (
     "<svg xmlns='http://www.w3.org/2000/svg' width='{}' height='9'><script>alert(1)</script></svg>"
 )
@@ -155,7 +152,6 @@ def test_older_changes_stay_when_a_new_one_arrives(live, repo, visit):
 
 
 def test_every_page_fits_keeps_still_if_asked_and_passes_axe(live, repo, visit):
-    require("npm")
     tend(live)
     live.push({"content/b.txt": "Amended"}, "Amend", parents=[repo.git("rev-parse", "main~1")])
     live.report(
@@ -175,11 +171,4 @@ def test_every_page_fits_keeps_still_if_asked_and_passes_axe(live, repo, visit):
                 expect(page.locator("glasslog-follow pre")).to_be_attached()
                 page.locator("summary").first.click()
                 expect(page.locator(".lamp")).to_have_css("animation-name", "none")
-            page.evaluate(AXE.read_text())
-            found = page.evaluate("axe.run({preload: false})")["violations"]
-            faults = [
-                (each["id"], each["nodes"][0]["failureSummary"], each["nodes"][0]["html"])
-                for each in found
-            ]
-            assert not faults, json.dumps([path, width, scheme, faults], indent=1)
-            assert page.evaluate("document.documentElement.scrollWidth") == width
+            check_page(page)

@@ -52,6 +52,8 @@ def test_a_returning_visitor_checks_what_is_new_and_learns_of_a_rewrite(site, pa
     page.reload()
     expect(result(page)).to_contain_text("1 new entry checked")
     assert list(filter(None, asked)) == ["?after=3"]
+    page.get_by_role("button", name="Check all again").click()
+    expect(result(page)).to_contain_text("All older entries were checked again")
 
     shutil.rmtree(site.store_dir)
     shutil.copytree(tmp_path / "backup", site.store_dir)

@@ -172,6 +172,29 @@ def test_the_manuals_backup_restores_and_the_history_goes_on(small, node):
     assert feed.get("/_ledger/head").json()["prev"] == head["hash"]
 
 
+def test_the_console_reverts_with_its_generated_token_and_the_edge_follows(small, namespace, node):
+    (console,), (feed,) = node.start_all(console=1)["console"], small.feeds
+    headers = {
+        "Authorization": f"Bearer {namespace.secret('g-glasslog-operator.operator')['token']}"
+    }
+    small.push({"content/v.txt": "1"})
+    eventually(lambda: small.lists_tip(feed))
+    for route, body, text in (
+        ("revert", {"commit": small.tip}, "0"),
+        ("withdraw", {"path": "content/v.txt"}, None),
+    ):
+        feed.get("/content/v.txt")
+        assert (
+            console.request(
+                "POST", f"/api/sites/demo/{route}", headers=headers, json=body
+            ).status_code
+            == 200
+        )
+        page = feed.get("/content/v.txt")
+        assert (page.text if page.ok else None) == text
+    assert len(console.get("/api/sites/demo/changes", headers=headers).json()["changes"]) == 3
+
+
 def test_a_publisher_with_the_wrong_key_never_gets_ready(small, namespace, node):
     namespace.cluster.call("DELETE", f"{namespace.path}/secrets/g-glasslog-signing-key")
     namespace.add_secret("g-glasslog-signing-key", signing_key=new_key().decode())

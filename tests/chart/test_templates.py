@@ -106,10 +106,11 @@ def test_each_role_gets_the_secrets_that_glasslog_gives_it_and_no_other():
 
 def test_existing_secrets_are_mounted_and_leave_nothing_to_generate():
     secrets = kept("mine", "signing_key", "redis_password") | {
+        "operators": {"operator": kept("mine", "token")},
         "sites": {
             "demo": kept("mine", "webhook_secret", "ca")
             | {"token": {"existingSecret": "forge", "key": "pat"}}
-        }
+        },
     }
     manifests = render(
         SMALL | {"secrets": secrets, "feed": {"secrets": kept("feeds", "redis_password")}}
@@ -124,7 +125,7 @@ def test_existing_secrets_are_mounted_and_leave_nothing_to_generate():
     ("change", "restarted"),
     [
         ({"branch": "live"}, set(ROLES)),
-        ({"token": "new"}, {"publisher"}),
+        ({"token": "new"}, {"publisher", "console"}),
         ({"webhook_secret": "new"}, {"webhook"}),
     ],
 )
@@ -165,7 +166,7 @@ def test_the_volumes_pods_share_a_node_and_the_feed_cannot_write():
                     "glasslog/volume": template["metadata"]["labels"]["glasslog/volume"]
                 }
                 access[role] = mount["readOnly"]
-    assert access == {"publisher": False, "narrator": False, "feed": True}
+    assert access == {"publisher": False, "narrator": False, "feed": True, "console": True}
 
 
 def test_only_a_role_that_needs_the_outside_may_reach_it():
@@ -173,10 +174,10 @@ def test_only_a_role_that_needs_the_outside_may_reach_it():
         manifests = render(values)
         return {role for role in ROLES if {} in manifests["NetworkPolicy", role]["spec"]["egress"]}
 
-    assert unconfined(SMALL) == {"publisher"}
+    assert unconfined(SMALL) == {"publisher", "console"}
     assert unconfined(
         merged(SMALL, {"config": {"model": {"url": "http://m.test", "name": "m"}}})
-    ) == {"publisher", "narrator"}
+    ) == {"publisher", "narrator", "console"}
     assert unconfined(merged(LARGE, {"feed": {"egress": [{"ports": [{"port": 443}]}]}})) == set(
         ROLES
     ) - {"feed"}
@@ -253,3 +254,17 @@ def test_an_ingress_and_a_gateway_route_alike_with_tls_and_the_notes_say_where(w
 def test_contradictory_values_stop_with_the_fix(values, fix):
     with pytest.raises(HelmError, match=re.escape(fix)):
         render(values)
+
+
+def test_the_console_is_exposed_only_on_a_host_of_its_own():
+    def reach(values):
+        manifests = render(HOSTED | {"ingress": {"enabled": True}} | values)
+        ports = [
+            rule["ports"][0]["port"]
+            for rule in manifests["NetworkPolicy", "console"]["spec"]["ingress"]
+        ]
+        rules = manifests["Ingress", "ingress"]["spec"]["rules"]
+        return ports, [rule["host"] for rule in rules if "g-glasslog-console" in str(rule)]
+
+    assert reach({}) == ([9090], [])
+    assert reach({"consoleHost": "ops.example.com"}) == ([9090, 8080], ["ops.example.com"])

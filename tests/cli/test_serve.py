@@ -131,7 +131,7 @@ def test_a_killed_child_is_started_again(tmp_path, repo, victim):
 
 
 def test_roles_run_alone_with_only_their_own_secrets_and_wait_for_redis(tmp_path, repo):
-    first, port = repo.commit({"content/a.txt": "1"}), free_port(2)
+    first, port = repo.commit({"content/a.txt": "1"}), free_port(3)
     with ExitStack() as stack:
         redis_socket = Path(stack.enter_context(tempfile.TemporaryDirectory()), "redis.sock")
         site = {"repo": repo.path, "poll_seconds": 3600, "webhook_secret_file": "hook"}
@@ -166,7 +166,7 @@ def test_the_worker_runs_only_its_own_jobs(tmp_path, repo, redis_url):
 
 @pytest.mark.parametrize("offset", [0, 1])
 def test_a_busy_port_is_named(tmp_path, repo, offset):
-    port = free_port(2)
+    port = free_port(3)
     with socket.create_server(("127.0.0.1", port + offset)):
         result = run_glasslog(tmp_path, "serve", repo.path, "--port", port)
     assert result.returncode == 1
@@ -189,14 +189,14 @@ def test_a_busy_port_is_named(tmp_path, repo, offset):
 def test_a_bad_start_ends_with_its_cause(tmp_path, arguments, config, cause):
     if config is not None:
         (tmp_path / "glasslog.toml").write_text(config)
-    result = run_glasslog(tmp_path, *arguments, "--port", free_port(2))
+    result = run_glasslog(tmp_path, *arguments, "--port", free_port(3))
     assert result.returncode != 0
     assert cause in result.stderr
     assert "Traceback" not in result.stderr
 
 
 def test_without_a_redis_server_the_fix_is_named(tmp_path, repo):
-    result = run_glasslog(tmp_path, "serve", repo.path, "--port", free_port(2), env={"PATH": ""})
+    result = run_glasslog(tmp_path, "serve", repo.path, "--port", free_port(3), env={"PATH": ""})
     assert "Install one, or set `redis_url`" in result.stderr
 
 

@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from glasslog.repo import source
 from glasslog_feed.history import timeline
-from glasslog_publisher import source
 
 ATOM = {"": "http://www.w3.org/2005/Atom"}
 

@@ -7,8 +7,8 @@ import tomllib
 import pytest
 from click.testing import CliRunner
 
+from glasslog.repo.remote import Remote, RemoteError
 from glasslog_cli.main import main
-from glasslog_publisher.remote import Remote, RemoteError
 from tests.rigs.deliveries import github_headers
 from tests.rigs.github import FakeGitHub
 from tests.rigs.processes import eventually, free_port, require
@@ -23,7 +23,7 @@ class Team:
         self.gitea, self.repo, self.folder = gitea, repo, folder
         self.name = gitea.create_repo()
         self.site = self.name.partition("/")[2]
-        self.port = free_port(2)
+        self.port = free_port(3)
         self.settings = {
             "repo": f"{gitea.url}/{self.name}",
             "forge": "gitea",
@@ -143,7 +143,7 @@ def test_a_failed_connect_names_its_cause(team, repo):
         assert cause in team.connect(token=token).stderr
     assert [path.name for path in team.folder.iterdir()] == ["site.git"]
 
-    assert "ALLOWED_HOST_LIST" in team.connect("--wait", 1, "--port", free_port(2)).stderr
+    assert "ALLOWED_HOST_LIST" in team.connect("--wait", 1, "--port", free_port(3)).stderr
     write_config(elsewhere := team.folder / "site.git", {"demo": {"repo": repo.path}})
     with serving(elsewhere, port=team.port):
         assert "does not know this site" in team.connect("--wait", 1).stderr
@@ -209,7 +209,7 @@ def test_connect_on_github_subscribes_to_deployments_and_reports_what_github_saw
             ["connect", "https://github.com/acme/site", "--token=github-token", *options.split()],
         )
 
-    port = free_port(2)
+    port = free_port(3)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("glasslog_cli.team.arrival.ask_standing", lambda url, secret: {})
     monkeypatch.setattr(Remote, "refs", lambda remote: {"HEAD": ""})

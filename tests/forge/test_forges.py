@@ -61,6 +61,15 @@ class TestForge:
         self.forge.remove_hook(hook)
         assert len(self.forge.hooks()) == 11
 
+    def test_opening_a_pull_request_twice_gives_one(self, repo):
+        if hasattr(self.server, "push"):
+            repo.commit({"b": ""}, branch="glasslog/a", parents=[self.commit])
+            self.server.push(repo, self.name, "glasslog/a")
+        first, second = (
+            self.forge.open_pull_request("glasslog/a", "main", "Revert", "") for _ in "12"
+        )
+        assert (first, first.number, first.url.endswith("/1")) == (second, 1, True)
+
     def test_a_status_is_posted_however_long_and_after_a_rename(self):
         self.forge.set_status(self.commit, LIVE)
         assert self.server.statuses(self.name, self.commit) == [LIVE[:3]]

@@ -33,6 +33,15 @@ class TestStore:
         expected = [None if n % 2 else b"%d" % n for n in range(40)]
         assert store.each(store.get, map(str, range(40))) == expected
 
+    def test_keys_are_listed_by_how_they_start(self, store):
+        for key in ("a/ab", "a/abc", "a/abc.2", "a/abd", "ab/abc", "b/abc"):
+            store.create(key, b"")
+        assert (store.keys("a/abc"), len(store.keys("a/")), store.keys("c/")) == (
+            ["a/abc", "a/abc.2"],
+            4,
+            [],
+        )
+
     def test_deleting_twice_is_harmless(self, store):
         store.replace("a", b"1")
         store.delete("a")

@@ -5,15 +5,15 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from glasslog import limits
 from glasslog.globs import Globs
 from glasslog.manifest import Manifest
 from glasslog.objects import Objects
+from glasslog.repo.clone import TIP
+from glasslog.repo.repository import Repository
 from glasslog.store.folder import FolderStore
-from glasslog_publisher import limits
-from glasslog_publisher.clone import TIP
 from glasslog_publisher.gate import RefusedError
 from glasslog_publisher.lfs import Lfs
-from glasslog_publisher.repository import Repository
 from glasslog_publisher.scan import Scan, scan_tip
 from tests.rigs.repos import Link, Repo
 

@@ -8,8 +8,8 @@ from pydantic import SecretStr
 
 from glasslog.cache import SiteCache
 from glasslog.errors import ConfigError, GlasslogError, StoreError
+from glasslog.repo import clone
 from glasslog.store.folder import FolderStore
-from glasslog_publisher import clone
 from glasslog_publisher.keys import load_signer
 from tests.rigs.chain import first_fault, parse_lines
 from tests.rigs.served import run_glasslog, write_config

@@ -110,10 +110,10 @@ class Gitea:
         ).raise_for_status()
         return lfs_pointer(content)
 
-    def push(self, repo, name):
+    def push(self, repo, name, branch="main"):
         basic = b64encode(f"alice:{self.token}".encode()).decode()
         header = f"http.extraHeader=Authorization: Basic {basic}"
-        arguments = ["-c", header, "push", "--quiet", f"{self.url}/{name}.git", "main"]
+        arguments = ["-c", header, "push", "--quiet", f"{self.url}/{name}.git", branch]
         repo.git(*arguments, env={"GIT_SSL_CAINFO": str(self.ca_file)})
 
 

@@ -34,6 +34,7 @@ class FakeGitHub(responses.RequestsMock):
         self.on_ping = lambda hook: None
         self._old_names = set()
         self._statuses = []
+        self._pulls = {}
         self._ids = count(1)
         api = urlsplit(self.api)
         for method in ("GET", "POST", "PATCH", "DELETE"):
@@ -115,6 +116,17 @@ class FakeGitHub(responses.RequestsMock):
                     return 422, {"message": "Validation Failed"}
                 self._statuses.append((commit, body))
                 return 201, body
+            case "GET", "pulls":
+                return 200, [pull for head, pull in self._pulls.items() if head == query["head"]]
+            case "POST", "pulls":
+                if (head := f"acme:{body['head']}") in self._pulls:
+                    return 422, {"message": "Validation Failed"}
+                number = len(self._pulls) + 1
+                self._pulls[head] = {
+                    "number": number,
+                    "html_url": f"https://github.test/pull/{number}",
+                }
+                return 201, self._pulls[head]
             case "GET", "hooks":
                 page, hooks = int(query.get("page", 1)), list(self.hooks.values())
                 more = {"Link": f'<{url}/hooks?page={page + 1}>; rel="next"'}

@@ -49,6 +49,7 @@ class Served:
         self.port = port
         self.url = f"http://127.0.0.1:{port}"
         self.hooks = f"http://127.0.0.1:{port + 1}/hooks"
+        self.console = f"http://127.0.0.1:{port + 2}"
         self.http = requests.Session()
         self.http.trust_env = False
         self._log_file = log_file
@@ -85,7 +86,7 @@ class Served:
 
 @contextmanager
 def started(folder, *arguments, port=None, env=None, command=GLASSLOG):
-    port = port or free_port(2)
+    port = port or free_port(3)
     log_file = folder / f"glasslog-{port}-{len(list(folder.glob('glasslog-*.log')))}.log"
     with (
         log_file.open("w") as log,

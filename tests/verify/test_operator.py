@@ -2,10 +2,11 @@
 
 import pytest
 
-from glasslog.errors import ConfigError
+from glasslog.errors import ConfigError, StoreError
 from glasslog_cli.rotation import rotate
 from glasslog_publisher.keys import new_key
 from tests.rigs.chain import first_fault, parse_lines
+from tests.rigs.processes import free_port
 from tests.rigs.served import run_glasslog, serving, write_config
 
 
@@ -60,7 +61,7 @@ def test_a_rotation_that_was_cut_short_is_finished_by_the_next(site):
         site.publish({"content/a": "2"})
     list(rotate(site.config, None))
     site.sync()
-    assert site.kinds() == ["key", "version", "key", "version"]
+    assert site.kinds() == ["key", "version", "key", "key", "version"]
 
 
 def test_a_key_that_the_operator_keeps_is_handed_over_to_a_given_one(site, tmp_path):
@@ -73,4 +74,39 @@ def test_a_key_that_the_operator_keeps_is_handed_over_to_a_given_one(site, tmp_p
     site.settings = {"signing_key": key}
     site.restart()
     site.publish({"content/a": "2"})
-    assert site.kinds() == ["key", "version", "key", "version"]
+    assert site.kinds() == ["key", "version", "key", "key", "version"]
+
+
+def test_after_a_rotation_the_new_key_vouches_and_no_spent_key_is_taken(site, tmp_path):
+    site.publish({"content/a": "1"})
+    write_config(tmp_path, {"demo": {"repo": site.repo.path}})
+    file = site.data_dir / "secrets" / "signing-key.pem"
+    file.chmod(0o640)
+    old = file.read_text()
+    run_glasslog(tmp_path, "keys", "rotate")
+    assert (run_glasslog(tmp_path, "ledger", "verify").returncode, file.stat().st_mode & 0o777) == (
+        0,
+        0o640,
+    )
+    for key in ("", old, file.read_text()):
+        assert run_glasslog(tmp_path, "keys", "rotate", "--new-key", "-", stdin=key).returncode == 1
+    assert len(site.get("/_ledger/keys").json["keys"]) == 2
+
+
+def test_a_failed_export_keeps_the_last_one(tmp_path):
+    (tmp_path / "chain").write_text("last")
+    result = run_glasslog(
+        tmp_path, "ledger", "export", f"http://127.0.0.1:{free_port()}", "-o", "chain"
+    )
+    assert (result.returncode, (tmp_path / "chain").read_text()) == (1, "last")
+    assert run_glasslog(tmp_path, "verify", "http://[bad").returncode == 2
+
+
+def test_nothing_is_signed_into_a_gap(site):
+    for text in "123":
+        site.publish({"content/a": text})
+    (site.store_dir / "ledger" / f"{3:012}.json").unlink()
+    site.redis.flushall()
+    site.restart()
+    with pytest.raises(StoreError, match="Entry 3 "):
+        site.sync()

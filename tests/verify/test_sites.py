@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from werkzeug.wrappers import Request, Response
 
 from glasslog.ledger.payloads import Withdraw
+from glasslog.reader import Reader
 from glasslog_cli.main import main
 from glasslog_cli.own_ledger import append_to, writer_for
 from glasslog_cli.verify import check
@@ -105,7 +106,10 @@ def test_a_missing_record_is_fine_only_once_an_entry_withdraws_it(visitor, repo)
     for record in site.store_dir.glob(f"records/*/{repo.tip()}-*"):
         record.unlink()
     assert visitor.verdict() == "BROKEN missing"
-    append_to(writer_for(site.config, "demo"), lambda n: Withdraw(version=n, commit=repo.tip()))
+    append_to(
+        writer_for(site.config, "demo"),
+        lambda n: Withdraw(version=n, command="", commit=repo.tip()),
+    )
     assert visitor.verdict() == "VALID"
 
 
@@ -165,3 +169,42 @@ def test_objects_are_served_only_by_the_way_down_from_an_entry(narrated):
     assert served == {state.live.manifest, state.live.outline, state.live.records} < trees
     private = narrated.publish({"src/app.js": "1"}, "Secret plan")
     assert narrated.get(f"/_ledger/records/{private}").status_code == 404
+
+
+def test_a_forced_rule_excuses_only_its_own_host_and_names_no_private_path(visitor):
+    rules = "https://old.test/* https://new.test/:splat 301!\n/hunter2 / 302!\n/docs/* / 302!"
+    visitor.site.publish({"_redirects": rules})
+    assert "the addresses of 1 file, where a forced rule" in str(visitor.verify()["not_checked"])
+    assert "hunter2" not in str(
+        Reader(visitor.site.config, "demo", visitor.site.redis).view().outline
+    )
+    visitor.lies["/"] = lambda body: b"Other"
+    assert visitor.verdict() == "BROKEN altered"
+
+
+def test_an_older_anchor_does_not_replace_what_is_remembered(visitor, tmp_path):
+    site = visitor.site
+    (tmp_path / "anchor").write_bytes(site.get("/_ledger/head").data)
+    site.publish({"content/new": ""})
+    assert visitor.verdict() == "VALID"
+    max(site.store_dir.glob("ledger/*")).unlink()
+    site.redis.flushall()
+    site.restart(root="content")
+    assert visitor.verdict("--anchor", tmp_path / "anchor") == "TRUNCATED"
+
+
+def test_all_files_covers_the_words_of_commits_that_the_feed_no_longer_lists(visitor, repo):
+    first = repo.tip()
+    for n in range(30):
+        repo.commit({"content/n": f"{n}"})
+    visitor.site.sync()
+    next(visitor.site.store_dir.glob(f"records/*/{first}-*")).unlink()
+    assert "older commits' words" in str(visitor.verify()["not_checked"])
+    assert visitor.verdict("--all-files") == "BROKEN missing"
+
+
+def test_a_ledger_too_damaged_to_serve_the_site_is_still_judged(visitor):
+    entry = visitor.site.store_dir / "ledger" / f"{2:012}.json"
+    entry.write_text(entry.read_text().replace('"ts":1', '"ts":2'))
+    visitor.site.feed = visitor.site.another_feed()
+    assert (visitor.site.get("/").status_code, visitor.verdict()) == (503, "BROKEN altered")

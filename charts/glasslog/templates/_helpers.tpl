@@ -1,6 +1,9 @@
 {{/* A helper that takes a list gets the root context first, and then usually a component. */}}
 
-{{- define "glasslog.roles" }}webhook publisher narrator feed{{ end }}
+{{- define "glasslog.roles" }}webhook publisher narrator feed console{{ end }}
+
+{{/* The console cannot start without an operator, so there is one by default. */}}
+{{- define "glasslog.operators" }}{{ .Values.config.operators | default (dict "operator" dict) | toJson }}{{ end }}
 
 {{- define "glasslog.fullname" }}
 {{- ternary .Release.Name (print .Release.Name "-glasslog") (contains "glasslog" .Release.Name) | trunc 44 | trimSuffix "-" }}
@@ -77,5 +80,6 @@ securityContext:
 {{- end }}
 {{- end }}
 {{- with .Values.webhookHost }}{{ $_ := set $routes . (list (list "/" "Prefix" "webhook")) }}{{ end }}
+{{- with .Values.consoleHost }}{{ $_ := set $routes . (list (list "/" "Prefix" "console")) }}{{ end }}
 {{- toJson $routes }}
 {{- end }}

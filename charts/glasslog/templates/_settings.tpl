@@ -9,13 +9,16 @@ Secret that is generated if it is not given.
 - {path: [redis_password], roles: {{ $all }}, own: true, made: {{ if include "glasslog.hasRedis" . }}redis-password{{ end }} }
 - {path: [redis_ca], roles: {{ $all }} }
 - {path: [signing_key], roles: publisher, made: signing-key}
-- {path: [s3, access_key_id], roles: publisher narrator feed, own: true}
-- {path: [s3, secret_access_key], roles: publisher narrator feed, own: true}
-- {path: [s3, ca], roles: publisher narrator feed}
-- {path: [model, api_key], roles: narrator}
+- {path: [s3, access_key_id], roles: publisher narrator feed console, own: true}
+- {path: [s3, secret_access_key], roles: publisher narrator feed console, own: true}
+- {path: [s3, ca], roles: publisher narrator feed console}
+- {path: [model, api_key], roles: narrator console}
+{{- range $name, $_ := include "glasslog.operators" . | fromJson }}
+- {path: [operators, {{ quote $name }}, token], roles: console, made: operator.{{ include "glasslog.label" $name }} }
+{{- end }}
 {{- range $name, $site := .Values.config.sites }}
 {{- range list "token" "app_key" "ssh_key" "known_hosts" "ca" }}
-- {path: [sites, {{ quote $name }}, {{ . }}], roles: publisher}
+- {path: [sites, {{ quote $name }}, {{ . }}], roles: publisher console}
 {{- end }}
 - {path: [sites, {{ quote $name }}, webhook_secret], roles: webhook, made: webhook-{{ $name }} }
 - {path: [sites, {{ quote $name }}, deploy_token], roles: webhook, made: {{ if $site.site_url }}deploy-{{ $name }}{{ end }} }
@@ -39,7 +42,7 @@ One role's share of the settings, as JSON:
 {{- define "glasslog.settings" }}
 {{- $ := first . }}
 {{- $role := last . }}
-{{- $config := omit (deepCopy $.Values.config) "operators" }}
+{{- $config := deepCopy $.Values.config }}
 {{- $inline := dict }}
 {{- $sources := dict }}
 {{- range $setting := include "glasslog.secretSettings" $ | fromYamlArray }}
@@ -82,6 +85,7 @@ One role's share of the settings, as JSON:
 {{- end }}
 {{- end }}
 {{- range list "model" "s3" }}{{ if not (get $config .) }}{{ $_ := unset $config . }}{{ end }}{{ end }}
+{{- if ne $role "console" }}{{ $_ := unset $config "operators" }}{{ end }}
 {{- $_ := set $config "data_dir" "/tmp/data" }}
 {{- if include "glasslog.hasVolume" $ }}{{ $_ := set $config "store" "/var/lib/glasslog" }}{{ end }}
 {{- if include "glasslog.hasRedis" $ }}

@@ -64,7 +64,7 @@ spec:
             - --metrics-port=9090
             {{- if eq $role "feed" }}
             - --port=8000
-            {{- else if eq $role "webhook" }}
+            {{- else if has $role (list "webhook" "console") }}
             - --bind=0.0.0.0
             - --port=8080
             {{- end }}
@@ -73,7 +73,7 @@ spec:
             {{- with $values.extraEnv }}{{ toYaml . | nindent 12 }}{{ end }}
           ports:
             - {name: metrics, containerPort: 9090}
-            {{- if eq $role "webhook" }}
+            {{- if has $role (list "webhook" "console") }}
             - {name: http, containerPort: 8080}
             {{- end }}
           startupProbe:
@@ -81,7 +81,7 @@ spec:
             periodSeconds: 2
             failureThreshold: 60
           livenessProbe:
-            {{- if has $role (list "feed" "webhook") }}
+            {{- if has $role (list "feed" "webhook" "console") }}
             # gunicorn replaces a stuck worker itself, and a restart would not help a busy one.
             tcpSocket: {port: metrics}
             {{- else }}
@@ -93,7 +93,7 @@ spec:
             httpGet: {path: /_readyz, port: metrics}
             periodSeconds: 5
             timeoutSeconds: 5
-          {{- if has $role (list "feed" "webhook") }}
+          {{- if has $role (list "feed" "webhook" "console") }}
           lifecycle:
             # Requests keep coming until every proxy has heard. The feed must outlast its edge.
             preStop:
@@ -104,7 +104,7 @@ spec:
             - {name: secrets, mountPath: /run/glasslog, readOnly: true}
             - {name: scratch, mountPath: /tmp}
             {{- if $mountsVolume }}
-            - {name: store, mountPath: /var/lib/glasslog, readOnly: {{ eq $role "feed" }} }
+            - {name: store, mountPath: /var/lib/glasslog, readOnly: {{ has $role (list "feed" "console") }} }
             {{- end }}
             {{- with $values.extraVolumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
         {{- if eq $role "feed" }}

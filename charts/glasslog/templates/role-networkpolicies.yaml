@@ -15,7 +15,7 @@ spec:
   ingress:
     - ports: [{port: 9090}]
       from: {{- toYaml $.Values.networkPolicy.metricsFrom | nindent 8 }}
-    {{- if has $role (list "feed" "webhook") }}
+    {{- if or (has $role (list "feed" "webhook")) (and (eq $role "console") $.Values.consoleHost) }}
     - ports: [{port: 8080}]
       {{- with $.Values.networkPolicy.publicFrom }}
       from: {{- toYaml . | nindent 8 }}
@@ -31,7 +31,7 @@ spec:
     {{- end }}
     {{- if (get $.Values $role).egress }}
     {{- toYaml (get $.Values $role).egress | nindent 4 }}
-    {{- else if or (eq $role "publisher") (not $hasRedis) $usesS3 $usesModel }}
+    {{- else if or (has $role (list "publisher" "console")) (not $hasRedis) $usesS3 $usesModel }}
     - {}
     {{- end }}
 {{- end }}

@@ -1,4 +1,4 @@
-{{- range $role := list "feed" "webhook" }}
+{{- range $role := list "feed" "webhook" "console" }}
 ---
 apiVersion: v1
 kind: Service

@@ -6,7 +6,7 @@
 {{- if not $v.config.sites }}
 {{- $problems = append $problems "There is no site. Add --set config.sites.NAME.repo=URL." }}
 {{- end }}
-{{- $hosts := compact (list $v.webhookHost) }}
+{{- $hosts := compact (list $v.webhookHost $v.consoleHost) }}
 {{- range $name, $site := $v.config.sites }}
 {{- $hosts = concat $hosts ($site.hosts | default list | uniq) }}
 {{- if regexMatch "(?i)^(https?://|[a-z]+://[^/]*:)[^/]*@" $site.repo }}
@@ -17,7 +17,7 @@
 {{- end }}
 {{- end }}
 {{- if ne (len $hosts) (len (uniq $hosts)) }}
-{{- $problems = append $problems "A host is named twice among webhookHost and the sites' hosts. Give each its own." }}
+{{- $problems = append $problems "A host is named twice among webhookHost, consoleHost and the sites' hosts. Give each its own." }}
 {{- end }}
 {{- range $name, $kept := $v.secrets.sites }}
 {{- if not (hasKey $v.config.sites $name) }}
@@ -28,6 +28,14 @@
 {{- $problems = append $problems (printf "secrets.sites.%s.agents.%s is for no agent. Add it to config.sites.%s.agents." $name $agent $name) }}
 {{- end }}
 {{- end }}
+{{- end }}
+{{- range $name, $_ := $v.secrets.operators }}
+{{- if not (hasKey (include "glasslog.operators" $ | fromJson) $name) }}
+{{- $problems = append $problems (printf "secrets.operators.%s is for no operator. Add it to config.operators." $name) }}
+{{- end }}
+{{- end }}
+{{- if and $v.consoleHost $v.ingress.enabled (not $v.ingress.tls) }}
+{{- $problems = append $problems "Operators' tokens would cross the network in the clear. Turn ingress.tls on, or remove consoleHost." }}
 {{- end }}
 {{- if and $v.secrets.model (not $v.config.model) }}
 {{- $problems = append $problems "secrets.model is for no model. Set config.model.url and config.model.name." }}

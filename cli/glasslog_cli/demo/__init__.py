@@ -45,7 +45,6 @@ def run_demo(bind: str, port: int) -> None:
             f"  Site        {url}/\n"
             f"  History     {url}/_history\n"
             f"  Repository  {site['repo']} (clone it and push, if you like)\n"
-            "Press Ctrl-C to stop.\n"
         )
         run_roles(config, bind, port, greeting, Child("script", script, json.dumps(stage).encode()))
 

@@ -15,13 +15,13 @@ from glasslog.config import Config, Site, for_role
 from glasslog.config.loading import validate
 from glasslog.errors import ConfigError, GlasslogError
 from glasslog.forge import open_forge
+from glasslog.repo.remote import Remote
 from glasslog_cli.listening import PORT_OFFSETS
 from glasslog_cli.single_repo import Found, claim_name, find_site, is_same, secret_file
 from glasslog_cli.team import config_file
 from glasslog_cli.team.arrival import Arrival
 from glasslog_cli.team.forge_kind import detect_forge
 from glasslog_cli.team.located import located
-from glasslog_publisher.remote import Remote
 
 
 @dataclass(frozen=True)

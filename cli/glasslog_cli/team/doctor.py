@@ -1,16 +1,17 @@
 """`glasslog doctor`: checks a running installation, from the forge to the feed."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from glasslog.config import Config, Site, for_role
 from glasslog.errors import GlasslogError
 from glasslog.forge import open_forge
+from glasslog.repo.remote import Remote
 from glasslog_cli.listening import PORT_OFFSETS, local_url
 from glasslog_cli.team.located import located
 from glasslog_cli.team.standing import NoAnswerError, ask_standing, get
-from glasslog_publisher.remote import Remote
 
 _SYNC_MARGIN_SECONDS = 120
 
@@ -125,6 +126,9 @@ class Doctor:
             )
         feed = answer.json()
         listed = feed["changes"][0]["commit"] if feed["changes"] else None
+        with suppress(GlasslogError):
+            if self._standing.get("pin"):
+                return f"It is pinned to version {feed['version']}."
         if self._tip and listed != self._tip and not self._site.site_url:
             raise GlasslogError(
                 f"It lists version {feed['version']}, but not yet the branch's {self._tip[:7]}."

@@ -2,8 +2,8 @@
 
 from glasslog.config import Config, Site
 from glasslog.forge import open_forge
+from glasslog.repo.whereabouts import Whereabouts
 from glasslog.store import open_store
-from glasslog_publisher.whereabouts import Whereabouts
 
 
 def located(config: Config, name: str, site: Site) -> Site:

@@ -6,22 +6,24 @@ from tempfile import TemporaryDirectory
 
 from glasslog.config import Config
 from glasslog.globs import Globs
+from glasslog.ledger.chain import Ledger
+from glasslog.limits import MAX_DEPTH
 from glasslog.manifest import Manifest
 from glasslog.objects import Json, Objects
 from glasslog.public_text import printable
+from glasslog.repo.repository import Repository, subtree
+from glasslog.repo.source import Source
 from glasslog.store import open_store
 from glasslog.store.folder import FolderStore
 from glasslog.urls import UrlSpace
 from glasslog_publisher.draft import draft_of
 from glasslog_publisher.lfs import Lfs
-from glasslog_publisher.limits import MAX_DEPTH
-from glasslog_publisher.repository import Repository, subtree
 from glasslog_publisher.scan import Scan
-from glasslog_publisher.source import Source
 
 
 def make_plan(config: Config, name: str) -> Json:
     site = config.sites[name]
+    withdrawn = Ledger(open_store(config, name), name).head().withdrawn_blobs
     with TemporaryDirectory(prefix="glasslog-plan-") as folder:
         store = FolderStore(Path(folder, "store"))
         source = Source(site, open_store(config, name), Path(folder, "clone.git"), keeps=False)
@@ -31,7 +33,9 @@ def make_plan(config: Config, name: str) -> Json:
         with store.batch() as batch:
             objects = Objects(store, batch)
             lfs = Lfs(source.remote, repository, Manifest(objects))
-            scan, rule_files, problems = draft_of(site, lfs, objects, Scan(), time.time())
+            scan, rule_files, problems = draft_of(
+                site, lfs, objects, Scan(), time.time(), withdrawn
+            )
         space = UrlSpace(Manifest(objects, scan.manifest), site.root)
         paths = sorted(path for path, _ in space.manifest.files())
         return {

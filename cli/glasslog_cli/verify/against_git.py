@@ -10,20 +10,16 @@ from typing import cast
 
 from pygit2 import Oid
 
-from glasslog.errors import ConfigError, GlasslogError
+from glasslog.errors import ConfigError
 from glasslog.git import GitError, git
 from glasslog.manifest import File
 from glasslog.objects import Json
 from glasslog.public_text import public_text
-from glasslog_cli.verify.served import MismatchError
-from glasslog_publisher.clone import DamagedCloneError
+from glasslog.repo.claims import claims_of
+from glasslog.repo.clone import DamagedCloneError
+from glasslog.repo.repository import Repository
+from glasslog_cli.verify.served import InconclusiveError, MismatchError
 from glasslog_publisher.lfs import parse_pointer
-from glasslog_publisher.repository import Repository
-from glasslog_publisher.words import claims_of
-
-
-class AbsentCommitError(GlasslogError):
-    pass
 
 
 @contextmanager
@@ -48,14 +44,18 @@ class Git:
         try:
             self._repository = Repository(path, commit)
         except DamagedCloneError:
-            raise AbsentCommitError(
+            raise InconclusiveError(
                 f"The repository lacks the live commit, {commit[:7]}. Fetch, and try again."
             ) from None
+        if not git("-C", path, "for-each-ref", "--count=1", f"--contains={commit}"):
+            raise InconclusiveError(
+                f"No branch of the repository has the live commit, {commit[:7]}."
+            )
 
     def check_rows(self, rows: list[Json]) -> None:
         log = self._repository.log(len(rows))
         if len(log) < len(rows):
-            raise AbsentCommitError(
+            raise InconclusiveError(
                 "The repository has fewer commits than are listed. Is the clone shallow?"
             )
         if log != [row["commit"] for row in rows]:

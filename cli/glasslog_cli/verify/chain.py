@@ -38,6 +38,7 @@ class Trust:
     anchor: bytes | None = None
     hashes: Mapping[int, str] = field(default_factory=dict)
     """Of entries that an earlier check found to lead to the anchor."""
+    second_anchor: bytes | None = None
 
 
 class Chain:
@@ -49,10 +50,8 @@ class Chain:
         self.signatures: Counter[str] = Counter()
         self.recent: deque[str] = deque(maxlen=REMEMBERED_HASHES)
         self._trust = trust
-        self._anchor = _read_anchor(trust.anchor)
-        self._expected = dict(trust.hashes) | (
-            {self._anchor["seq"]: self._anchor["hash"]} if self._anchor else {}
-        )
+        lines = (trust.anchor, trust.second_anchor)
+        self._anchors = [_read_anchor(line) for line in lines if line is not None]
         self._stopped: Finding | None = None
         self._forked_at: int | None = None
 
@@ -72,7 +71,8 @@ class Chain:
         self.site, self.seq, self.head = entry["site"], seq, line
         self.signatures[entry["key_id"]] += 1
         self.recent.append(entry["hash"])
-        if self._expected.get(seq, entry["hash"]) != entry["hash"]:
+        expected = [each["hash"] for each in self._anchors if each and each["seq"] == seq]
+        if {*expected, self._trust.hashes.get(seq)} - {entry["hash"], None}:
             self._forked_at = self._forked_at or seq
         return entry
 
@@ -84,8 +84,8 @@ class Chain:
             return Finding(
                 "UNVERIFIABLE", "The chain is consistent, but no trusted key has signed it."
             )
-        if self._trust.anchor is not None:
-            anchor, keys = self._anchor, (*self.keys, *(given or ()))
+        keys = (*self.keys, *(given or ()))
+        for anchor in self._anchors:
             if (
                 not anchor
                 or self.site not in (None, anchor["site"])
@@ -94,15 +94,14 @@ class Chain:
                 return Finding(
                     "UNVERIFIABLE", "The anchor is not an entry that this log has signed."
                 )
-            if self._forked_at:
-                return broken(
-                    self._forked_at, "fork", "The log has signed another entry with this number."
-                )
-            if self.seq < anchor["seq"]:
-                return Finding(
-                    "TRUNCATED",
-                    f"It ends at entry {self.seq:,}, but has signed entry {anchor['seq']:,}.",
-                )
+        if self._forked_at:
+            return broken(
+                self._forked_at, "fork", "The log has signed another entry with this number."
+            )
+        if self.seq < (last := max((each["seq"] for each in self._anchors if each), default=0)):
+            return Finding(
+                "TRUNCATED", f"It ends at entry {self.seq:,}, but has signed entry {last:,}."
+            )
         if not self.seq:
             return Finding(
                 "UNVERIFIABLE", "The ledger is empty, so there is no key to check it by."

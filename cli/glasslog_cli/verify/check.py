@@ -4,14 +4,17 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from glasslog.errors import ObjectError
-from glasslog_cli.verify.against_git import AbsentCommitError, Git
+from glasslog.ledger.payloads import Version
+from glasslog_cli.verify.against_git import Git
 from glasslog_cli.verify.chain import Chain, Finding, Trust, broken
+from glasslog_cli.verify.entries import Fields
 from glasslog_cli.verify.origins import Origin
 from glasslog_cli.verify.progress import progress
-from glasslog_cli.verify.served import BehindError, MismatchError, Served
+from glasslog_cli.verify.served import BehindError, InconclusiveError, MismatchError, Served
 from glasslog_cli.verify.signed import Signed
 
 # A site may cache for ten seconds, and then it lists as much later.
@@ -30,6 +33,9 @@ class Checked:
     rows: int | None = None
     files: int | None = None
     runs: int | None = None
+    words: int | None = None
+    only_raw: int = 0
+    pin: int | None = None
     has_all_files: bool = False
     is_hosted_elsewhere: bool = False
     git: list[str] = field(default_factory=list)
@@ -87,9 +93,12 @@ class Check:
 
     def _compare(self, origin: Origin) -> None:
         self.checked = checked = Checked()
-        if not self.signed.state().live:
+        if not (state := self.signed.state()).live:
             return
-        served = Served(origin, self.signed)
+        if pin := state.pin_for(origin.host):
+            checked.pin, entry = pin, self.signed.pin(self._entry_of(pin, origin))
+            state = state.model_copy(update={"live": Version.model_validate(entry["payload"])})
+        served = Served(origin, self.signed, state)
         git = Git(self._repo, served.live.commit) if self._repo else None
         rows = served.check_rows()
         if git:
@@ -107,7 +116,20 @@ class Check:
         if not checked.is_hosted_elsewhere:
             checked.files, checked.has_all_files = len(files), served.has_just(files)
         checked.git += [counted(len(files), "file")] * bool(git)
-        checked.runs = served.check_runs()
+        checked.only_raw, checked.runs = served.checked_only_raw, served.check_runs()
+        checked.words = served.check_all_words() if self._all_files else None
+
+    def _entry_of(self, version: int, origin: Origin) -> Fields:
+        """It has not been kept, so the chain is read again, up to the same head."""
+        again, found = Chain(Trust(anchor=self.chain.head)), None
+        for entry in map(again.add, islice(origin.lines(0), self.chain.seq)):
+            if entry and entry["kind"] == "version" and entry["payload"]["version"] == version:
+                found = found or entry
+        if not found or again.finding().verdict != "VALID":
+            raise MismatchError(
+                "missing", f"This host is pinned to version {version}, which no entry makes."
+            )
+        return found
 
     @contextmanager
     def _as_finding(self) -> Iterator[list[Finding]]:
@@ -118,7 +140,7 @@ class Check:
         except MismatchError as error:
             self._is_behind = isinstance(error, BehindError)
             found.append(broken(error.seq or self.signed.version_seq, error.fault, str(error)))
-        except AbsentCommitError as error:
+        except InconclusiveError as error:
             found.append(Finding("UNVERIFIABLE", str(error)))
         except ObjectError as error:
             fault = "missing" if error.is_absent else "altered"

@@ -81,11 +81,11 @@ def verify_own(
 @click.option(
     "-o",
     "--output",
-    type=click.File("wb", atomic=True),
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
     default="-",
     help="[default: standard output]",
 )
-def export(source: str | None, config_file: Path | None, output: IO[bytes]) -> None:
+def export(source: str | None, config_file: Path | None, output: Path) -> None:
     """Write a chain to a file that `glasslog verify` can check offline."""
     from glasslog_cli.own_ledger import own_site
     from glasslog_cli.verify.origins import OwnStore, Web
@@ -96,7 +96,18 @@ def export(source: str | None, config_file: Path | None, output: IO[bytes]) -> N
         if source and is_url(source)
         else OwnStore(*own_site(or_default(config_file), source))
     )
-    output.writelines(line + b"\n" for line in origin.lines(0))
+    lines = (line + b"\n" for line in origin.lines(0))
+    if str(output) == "-":
+        sys.stdout.buffer.writelines(lines)
+        return
+    # Half of a chain would verify, and must not replace the last whole one.
+    staged = output.with_name(f".{output.name}.glasslog")
+    try:
+        with staged.open("wb") as file:
+            file.writelines(lines)
+        staged.replace(output)
+    finally:
+        staged.unlink(missing_ok=True)
 
 
 @ledger.command()

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from io import BytesIO
-from itertools import count
 from typing import IO, NamedTuple, Protocol
 from urllib.parse import urlsplit
 
@@ -19,7 +18,6 @@ from glasslog_cli.verify.entries import MAX_LINE_BYTES
 
 _TIMEOUT_SECONDS = 30
 _CHUNK_BYTES = 64 * 1024
-_ENTRIES_AT_ONCE = 64
 
 
 class Answer(NamedTuple):
@@ -29,6 +27,8 @@ class Answer(NamedTuple):
 
 
 class Origin(Protocol):
+    host: str
+
     def get(self, path: str) -> AbstractContextManager[Answer]: ...
 
     def lines(self, after: int) -> Iterator[bytes]: ...
@@ -43,17 +43,21 @@ def lines_of(file: IO[bytes]) -> Iterator[bytes]:
 
 class Web:
     def __init__(self, url: str) -> None:
-        parts = urlsplit(url)
+        try:
+            parts = urlsplit(url)
+            port = parts.port
+        except ValueError:
+            raise GlasslogError("That is not an address such as https://www.example.com.") from None
         # Any page of the site will do, since its routes lie at the top.
         self.address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}".lower()
         self._session = requests.Session()
         self._base = self.address
-        host = parts.hostname or ""
+        host = self.host = (parts.hostname or "").removesuffix(".")
         if host == "localhost" or host.endswith(".localhost") or host.startswith("127."):
             self._session.trust_env = False
         if host.endswith(".localhost") and parts.scheme == "http":
             # Browsers take these for loopback, but not every resolver does.
-            self._base = f"http://127.0.0.1:{parts.port or 80}"
+            self._base = f"http://127.0.0.1:{port or 80}"
             self._session.headers["Host"] = parts.netloc
 
     @contextmanager
@@ -62,7 +66,7 @@ class Web:
             with self._session.get(
                 self._base + path, stream=True, timeout=_TIMEOUT_SECONDS, allow_redirects=False
             ) as answer:
-                if answer.status_code >= 500 or answer.status_code == 429:
+                if answer.status_code >= 500 or answer.status_code in (401, 403, 407, 429):
                     raise GlasslogError(
                         f"{self.address}{path} answers {answer.status_code}. Try again."
                     )
@@ -104,8 +108,8 @@ class OwnStore:
     def __init__(self, config: Config, site: str) -> None:
         from glasslog_feed.app import create_app
 
-        self._store = open_store(config, site)
-        self._ledger = Ledger(self._store, site)
+        self.host = "localhost"
+        self._ledger = Ledger(open_store(config, site), site)
         # Redis would only be a cache between us and what is to be checked.
         alone = {
             "redis_url": SecretStr("unix:///dev/null"),
@@ -125,9 +129,4 @@ class OwnStore:
             raise GlasslogError(f"Cannot read the store: {error}") from None
 
     def lines(self, after: int) -> Iterator[bytes]:
-        """Reads on past a gap, so that a missing entry is not taken for the end."""
-        for first in count(after + 1, _ENTRIES_AT_ONCE):
-            stored = self._store.each(self._ledger.raw, range(first, first + _ENTRIES_AT_ONCE))
-            if not (found := [raw for raw in stored if raw is not None]):
-                return
-            yield from found
+        return self._ledger.stored(after)

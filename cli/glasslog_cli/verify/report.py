@@ -22,6 +22,8 @@ def report(finding: Finding, check: Check, trust: Trust, *, of_site: bool) -> Js
             checked.files is not None,
             f"{share} {counted(checked.files, 'file')} as served",
         ),
+        (checked.words, f"the words of all {counted(checked.words, 'commit')}"),
+        (checked.pin, f"that this host is pinned to version {checked.pin}"),
         (checked.runs, f"the steps of {counted(checked.runs, 'finished run')}"),
         (checked.git, f"against git, {' and '.join(checked.git)}"),
     ]
@@ -41,7 +43,14 @@ def report(finding: Finding, check: Check, trust: Trust, *, of_site: bool) -> Js
             checked.files is not None and not checked.has_all_files,
             "the other files: add --all-files",
         ),
+        (checked.rows and checked.words is None, "older commits' words: add --all-files"),
         (check.signed.has_dropped_runs and checked.runs, "older runs: add --all-files"),
+        (
+            checked.only_raw,
+            f"the addresses of {counted(checked.only_raw, 'file')}, where a forced rule answers: "
+            "they were read from /_raw",
+        ),
+        (checked.rows, "the history pages, /_versions, the Atom feed, and rows' links"),
         (
             checked.files,
             "pages rendered from Markdown, rules' effects, and files served beyond those signed",

@@ -10,9 +10,13 @@ from urllib.parse import quote, unquote
 from glasslog import pages
 from glasslog.changes import Changes, outline_of
 from glasslog.config import Site
+from glasslog.errors import GlasslogError
 from glasslog.hosting.patterns import Pattern
+from glasslog.ledger.state import State
 from glasslog.manifest import File, Manifest
 from glasslog.objects import Json, encode
+from glasslog.records import Records
+from glasslog.screen import Screen
 from glasslog.urls import UrlSpace, join
 from glasslog_cli.verify.origins import Origin
 from glasslog_cli.verify.signed import Signed, read
@@ -29,23 +33,31 @@ class MismatchError(Exception):
         self.seq = seq
 
 
+class InconclusiveError(GlasslogError):
+    pass
+
+
 class BehindError(MismatchError):
     """A cache may explain it, for a few seconds."""
 
 
 class Served:
-    def __init__(self, origin: Origin, signed: Signed) -> None:
+    def __init__(self, origin: Origin, signed: Signed, state: State) -> None:
+        self.checked_only_raw = 0
         self._origin = origin
         self._signed = signed
-        self._state = state = signed.state()
+        self._state = state
         assert state.live
         objects = signed.objects(origin)
         self.live = state.live
         self.outline = outline_of(state.live, objects)
-        self._space = UrlSpace(Manifest(objects, state.live.manifest), self.outline.root)
+        self._space = UrlSpace(
+            Screen(state.withdrawn_blobs).over(objects, state.live.manifest), self.outline.root
+        )
         # The site is needed only for links to its forge, which are not signed.
         self._changes = Changes(objects, state, Site(repo="."))
-        self._overridden = [Pattern(host=None, path=path) for path in self.outline.overridden or ()]
+        self._overridden = list(map(Pattern.parse, self.outline.overridden or ()))
+        self._records = Records(objects, state.records)
 
     def check_rows(self) -> list[Json]:
         feed = json.loads(read(self._origin, "/_changes") or "{}")
@@ -61,6 +73,10 @@ class Served:
                     f"In /_changes, {row['sha']} has another `{differing[0]}` than is signed.",
                 )
         return signed
+
+    def check_all_words(self) -> int:
+        """Reading a record checks its hash."""
+        return sum(self._changes.record(commit) is not None for commit, _ in self._records.rows())
 
     def files(self, *, every: bool) -> dict[str, File]:
         manifest = self._space.manifest
@@ -86,6 +102,11 @@ class Served:
     def check_file(self, path: str, file: File) -> None:
         for url in self._urls(path):
             with self._origin.get(url) as answer:
+                if answer.status == 404 and self._state.pin_for(self._origin.host):
+                    raise InconclusiveError(
+                        f"This host is pinned, and {url} is not served. The operator may have "
+                        "stopped publishing it since that version."
+                    )
                 if answer.status != 200:
                     raise MismatchError("missing", f"{url} answers {answer.status}.")
                 is_marked = pages.is_html(path) and not url.startswith("/_raw/")
@@ -96,7 +117,8 @@ class Served:
                     raise MismatchError("altered", f"{url} is not the file that is signed.")
 
     def check_runs(self) -> int:
-        for entry in self._signed.runs:
+        runs = [run for run in self._signed.runs if run["payload"]["run"] > self._state.pruned.runs]
+        for entry in runs:
             run = entry["payload"]
             if (content := read(self._origin, f"/_runs/{int(run['run'])}")) is None:
                 raise MismatchError("missing", f"Run {run['run']} is not served.", entry["seq"])
@@ -104,7 +126,7 @@ class Served:
                 raise MismatchError(
                     "altered", f"Run {run['run']} has other steps than are signed.", entry["seq"]
                 )
-        return len(self._signed.runs)
+        return len(runs)
 
     def _urls(self, path: str) -> list[str]:
         """Those that a visitor would use, since a server could be honest only at /_raw."""
@@ -113,8 +135,12 @@ class Served:
         urls = [
             url
             for url in dict.fromkeys(filter(None, (exact, short)))
-            if all(pattern.match("", unquote(url)) is None for pattern in self._overridden)
+            if all(
+                pattern.match(self._origin.host, unquote(url)) is None
+                for pattern in self._overridden
+            )
         ]
+        self.checked_only_raw += not urls
         return urls or [quote(f"/_raw/{path}")]
 
 

@@ -15,7 +15,7 @@ SAMPLED_RUNS = 10
 MAX_OBJECT_BYTES = 32 * 2**20
 _NAMING = ("manifest", "outline", "records")
 # Of each of these kinds only the newest entry still matters.
-_SUPERSEDED = ("version", "push", "listing")
+_SUPERSEDED = ("version", "push", "listing", "prune")
 
 
 class Signed:
@@ -24,6 +24,7 @@ class Signed:
         self.has_dropped_runs = False
         self._newest: dict[str, Fields] = {}
         self._withdrawals: list[Fields] = []
+        self._pinned: list[Fields] = []
 
     def add(self, entry: Fields) -> None:
         if (kind := entry["kind"]) in _SUPERSEDED:
@@ -33,6 +34,13 @@ class Signed:
             self.runs.append(entry)
         elif kind == "withdraw":
             self._withdrawals.append(entry)
+        elif kind == "pin":
+            self._newest[f"pin {entry['payload'].get('host')}"] = entry
+
+    def pin(self, entry: Fields) -> Fields:
+        """So that the objects of this older version can be fetched too."""
+        self._pinned = [entry]
+        return entry
 
     @property
     def version_seq(self) -> int:
@@ -50,7 +58,7 @@ class Signed:
         """These check each object's hash, and raise StoreError."""
         routes = {
             digest: f"/_ledger/objects/{entry['seq']}/{digest}"
-            for entry in self._newest.values()
+            for entry in (*self._newest.values(), *self._pinned)
             for name in _NAMING
             if (digest := entry["payload"].get(name))
         }

@@ -11,6 +11,7 @@ from glasslog.config import Config
 from glasslog.errors import ConfigError, GlasslogError
 from glasslog.ledger.payloads import Verification
 from glasslog.objects import Json
+from glasslog.observability import configure_logging
 from glasslog_cli.own_ledger import append_to, writer_for
 from glasslog_cli.verify.against_git import cloned
 from glasslog_cli.verify.chain import Finding, Trust
@@ -44,14 +45,15 @@ def verify(
     trust = memory.recall() if memory and not forget else Trust()
     if keys:
         trust = replace(trust, keys=read_keys(keys))
+    is_remembered = trust.anchor is not None
     if anchor:
-        trust = replace(trust, anchor=read_anchor(anchor), hashes={})
+        trust = replace(trust, anchor=read_anchor(anchor), second_anchor=trust.anchor)
     with cloned(repo) if repo else nullcontext() as path:
         check = Check(trust, all_files=all_files, repo=path)
         finding = check.of_site(web, _length(web)) if web else _of_file(check, source)
     if memory and finding.verdict == "VALID":
-        _remember(memory, check, is_forced=forget or not anchor)
-    elif memory and trust.anchor and not anchor:
+        _remember(memory, check)
+    elif memory and is_remembered:
         click.echo(
             f"Compared with the last check, in {memory.file}. To drop that, add --forget.", err=True
         )
@@ -66,23 +68,22 @@ def _of_file(check: Check, source: str) -> Finding:
         return check.of_lines(progress(lines_of(file), "Entries", length))
 
 
-def _remember(memory: Memory, check: Check, *, is_forced: bool) -> None:
-    """A check against somebody's older anchor must not replace a newer one of our own."""
+def _remember(memory: Memory, check: Check) -> None:
     try:
-        if is_forced or not memory.file.exists():
-            memory.keep(check.chain)
+        memory.keep(check.chain)
     except OSError as error:
         click.echo(f"Cannot remember this for next time: {error}", err=True)
 
 
 def _length(web: Web) -> int | None:
-    with suppress(ValueError, LookupError, TypeError, RecursionError):
+    with suppress(GlasslogError, ValueError, LookupError, TypeError, RecursionError):
         return int(json.loads(read(web, "/_ledger/head") or b"")["seq"])
     return None
 
 
 def verify_own(config: Config, site: str, anchor: Path | None, repo: str | None) -> Json:
     """Checks every file against the store, and writes the verdict into the chain."""
+    configure_logging(json=False)
     key = PublicKey(load_signer(config, may_generate=False).public_key)
     trust = Trust([key], read_anchor(anchor) if anchor else None)
     with cloned(repo) if repo else nullcontext() as path:

@@ -1,7 +1,7 @@
 """`/_activity` and `/_runs`."""
 
 from flask import Blueprint, Response, g, jsonify
-from werkzeug.exceptions import NotFound
+from werkzeug.exceptions import Gone, NotFound
 
 from glasslog_feed.activity import Activity
 from glasslog_feed.api import newest_first, number_in_path
@@ -27,6 +27,8 @@ def runs() -> Response:
 @routes.get("/_runs/<anything:number>")
 def run(number: str) -> Response:
     activity: Activity = g.activity
+    if 0 < number_in_path(number) <= g.view.state.pruned.runs:
+        raise Gone("Steps as old as these are no longer kept.")
     if (found := activity.run(number_in_path(number))) is None:
         raise NotFound("There is no such run.")
     return jsonify(found.shown(g.view.state.disclosure))

@@ -5,17 +5,14 @@ import re
 from flask import Response, request
 from werkzeug.exceptions import BadRequest
 
+from glasslog import paging
 from glasslog_feed.responses import revalidated
 
-PAGE_LENGTH = 50
 _NUMBER = re.compile(r"[0-9]{1,16}")
 
 
 def newest_first(newest: int) -> tuple[range, str | None]:
-    """The page that `?cursor=` asks for, of things numbered from 1, and the next page's cursor."""
-    first = min(number_argument("cursor", newest), newest)
-    older = max(first - PAGE_LENGTH, 0)
-    return range(first, older, -1), str(older) if older else None
+    return paging.newest_first(newest, number_argument("cursor", newest))
 
 
 def number_in_path(text: str) -> int:

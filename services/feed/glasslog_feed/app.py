@@ -17,7 +17,7 @@ from glasslog_feed.api import open_to_any_origin
 from glasslog_feed.compression import compressed
 from glasslog_feed.history import page_routes, version_routes
 from glasslog_feed.history.listed import Listed
-from glasslog_feed.hosts import Hosts
+from glasslog_feed.hosts import Hosts, host_name
 
 _UNREADABLE = "The store cannot be read. The service's log says why."
 _MOST_BYTES_AT_THE_EDGE = 2**20
@@ -64,13 +64,17 @@ def create_app(config: Config) -> Flask:
     def take_view() -> Response | None:
         # The health routes have no blueprint, and need no site.
         if request.blueprint:
-            if (name := hosts.site_for(request.headers.get("Host", ""))) is None:
+            host = request.headers.get("Host", "")
+            if (name := hosts.site_for(host)) is None:
                 return Response("no app for host", 404, mimetype="text/plain")
-            g.site = name
+            g.site, g.ledger = name, readers[name].ledger
+            if request.endpoint == "api.ledger.entries":
+                return None
             g.view, g.activity = readers[name].view(), activities[name]
             g.expires = g.view.expires
             if "api.history" in request.blueprints:
                 g.view = listings[name].view(g.view)
+            g.view = g.view.for_host(host_name(host))
         return None
 
     @app.after_request

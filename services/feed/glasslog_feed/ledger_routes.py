@@ -7,6 +7,7 @@ from flask import Blueprint, Response, g, jsonify
 from werkzeug.exceptions import NotFound
 
 from glasslog.errors import ObjectError
+from glasslog.ledger.chain import Ledger
 from glasslog.objects import encode
 from glasslog.reader import View
 from glasslog_feed.api import number_argument
@@ -18,13 +19,13 @@ routes = Blueprint("ledger", __name__)
 
 @routes.get("/_ledger")
 def entries() -> Response:
-    view: View = g.view
+    """Needs no view: a damaged ledger is served as it is, for the verifier to judge."""
+    ledger: Ledger = g.ledger
     after = number_argument("after", 0)
-    last = min(after + ENTRIES_PER_PAGE, view.state.seq)
-    # A damaged entry is served, and a missing one left out: judging them is the verifier's job.
-    stored = filter(None, view.store.each(view.ledger.raw, range(after + 1, last + 1)))
-    response = Response(b"".join(raw + b"\n" for raw in stored), mimetype="application/x-ndjson")
-    if last < view.state.seq:
+    last = after + ENTRIES_PER_PAGE
+    body = b"".join(raw + b"\n" for raw in ledger.stored(after, last))
+    response = Response(body, mimetype="application/x-ndjson")
+    if next(ledger.stored(last, last + 1), None) is not None:
         response.headers["Link"] = f'</_ledger?after={last}>; rel="next"'
     return response
 

@@ -1,7 +1,5 @@
 """`/_embed.js`, the modules that it loads, and the sections that it swaps."""
 
-from importlib.resources import files
-
 import nh3
 from flask import Blueprint, Response, g
 from markupsafe import escape
@@ -10,12 +8,13 @@ from werkzeug.exceptions import NotFound
 from glasslog import pages
 from glasslog.errors import LimitError
 from glasslog.reader import View
+from glasslog.web import assets_of
 from glasslog_feed import markdown
 from glasslog_feed.markdown_limits import check_nesting
 from glasslog_feed.media_types import media_type
 from glasslog_feed.responses import sandboxed
 
-ASSETS = {file.name: file.read_bytes() for file in (files(__package__) / "assets").iterdir()}
+ASSETS = assets_of(__package__)
 
 _DRAWING = {"svg", "g", "path", "circle", "ellipse", "line", "polygon", "polyline", "rect"}
 _SHAPE = (

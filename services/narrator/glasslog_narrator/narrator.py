@@ -62,7 +62,7 @@ class SiteNarrator:
         """Also returns how many of the bytes it took."""
         lines = [(len(line), _parsed(line)) for line in raw.splitlines(keepends=True)]
         repeats = Repeats((received for _, received in lines if received), self.cache.seen)
-        story, taken = Story(narration, repeats, self._archive.start), 0
+        story, taken = Story(narration, repeats, self._start_run), 0
         labeller, last_run = self._labeller() if lines else None, narration.last_run
         for length, received in lines:
             if received and labeller:
@@ -72,6 +72,12 @@ class SiteNarrator:
                 break
         story.end_silent_runs(now)
         return story, taken
+
+    def _start_run(self, after: int, agent: str, started: int) -> int:
+        view = self.reader.view()
+        return self._archive.start(
+            after, agent, started, view.ledger.version_at(view.state, started)
+        )
 
     def _labeller(self) -> Labeller:
         view, context = self.reader.view(), load_context(self.reader.store)

@@ -11,6 +11,7 @@ from glasslog.cache import SiteCache
 from glasslog.changes import Changes
 from glasslog.config import Config
 from glasslog.forge import Forge, Status
+from glasslog.ledger.chain import Ledger
 from glasslog.ledger.state import State
 from glasslog.models import Delivery
 from glasslog.objects import Objects
@@ -33,20 +34,23 @@ class Announcer:
         self._stale_seconds = config.stale_seconds
         self._store = store
         self._cache = cache
-        self._settled_version = 0
-        self._held: dict[str, Hold] = {}
+        self._settled: object = State().served
+        self._held: dict[str, Hold] | None = None
         metrics.DELIVERY_TO_LIVE.labels(name)
 
     def reconcile(self, state: State) -> None:
         """Also after a failure, and when git has not moved: Redis may have been emptied."""
         with suppress(RedisError):
             if state.seq and self._cache.feed(state) is None:
-                feed = Changes(Objects(self._store), state, self._site).feed()
-                if state.version != self._settled_version:
+                pin = state.pin_for(None)
+                live = Ledger(self._store, self._name).made(state, pin) if pin else state.live
+                listed = state.model_copy(update={"live": live})
+                feed = Changes(Objects(self._store), listed, self._site).feed()
+                if state.served != self._settled:
                     # Redis's word lets a version be listed, so the caches must have let go first.
                     time.sleep(self._stale_seconds)
                 self._cache.set_feed(state, feed)
-            self._settled_version = state.version
+            self._settled = state.served
 
     def delivered(self, deliveries: list[Delivery], version: int) -> None:
         with suppress(RedisError):
@@ -84,14 +88,17 @@ class Announcer:
 
     def held_back(self, held: dict[str, Hold]) -> None:
         for path, hold in held.items():
-            if (known := self._held.get(path)) is None or known.reason != hold.reason:
+            if (known := (self._held or {}).get(path)) is None or known.reason != hold.reason:
                 log.warning("held back", path=path or "/", reason=f"It {hold.reason}.")
+        with suppress(RedisError):
+            reasons = {path or "/": f"It {hold.reason}." for path, hold in held.items()}
+            self._cache.set_held(reasons, has_changed=held != self._held)
         self._held = held
 
-    def standing(self, error: str | None) -> None:
+    def standing(self, error: str | None, pin: int | None) -> None:
         """For `glasslog doctor` and `glasslog deployed`."""
         with suppress(RedisError):
-            self._cache.note(synced_at=time.time(), sync_error=error)
+            self._cache.note(synced_at=time.time(), sync_error=error, pin=pin)
 
     def _post(self, commit: str, status: Status) -> None:
         if self.statuses:

@@ -12,8 +12,8 @@ from glasslog.ledger.chain import Ledger
 from glasslog.ledger.state import State
 from glasslog.models import Delivery, Deployment
 from glasslog.objects import Objects
+from glasslog.repo.repository import Repository
 from glasslog.store import Store
-from glasslog_publisher.repository import Repository
 
 _KEY = "deployment.json"
 

@@ -20,14 +20,16 @@ class Draft(NamedTuple):
     problems: list[Problem]
 
 
-def draft_of(site: Site, lfs: Lfs, objects: Objects, last: Scan, now: float) -> Draft:
+def draft_of(
+    site: Site, lfs: Lfs, objects: Objects, last: Scan, now: float, withdrawn: frozenset[str]
+) -> Draft:
     """Raises only if there are too many files even to look at."""
     repository, is_served = lfs.repository, not site.site_url
     rule_files = (
         gate.read_rules(repository, site.root) if is_served else RuleFiles(Rules(), [], [], set())
     )
     try:
-        scan = scan_tip(repository, objects, Globs(site.publish), last, now, lfs)
+        scan = scan_tip(repository, objects, Globs(site.publish), last, now, lfs, withdrawn)
     except LimitError as error:
         raise RefusedError(
             repository.tip, [Problem("The site", str(error)), *rule_files.problems]

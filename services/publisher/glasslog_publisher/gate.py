@@ -1,7 +1,9 @@
 """Refuses a tree that cannot be served as it is meant, and names every problem at once."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from glasslog.errors import GlasslogError
 from glasslog.hosting import Rules
@@ -10,8 +12,8 @@ from glasslog.hosting.patterns import ENGINE_NAMES
 from glasslog.hosting.redirects import parse_redirects
 from glasslog.manifest import Manifest
 from glasslog.public_text import printable
+from glasslog.repo.repository import Repository
 from glasslog.urls import UrlSpace, join
-from glasslog_publisher.repository import Repository
 from glasslog_publisher.rules import Hold
 
 MAX_RULES_BYTES = 2**20
@@ -79,6 +81,23 @@ def read_rules(repository: Repository, root: str) -> RuleFiles:
     for path, faults in ((redirects_path, bad_redirects), (headers_path, bad_headers)):
         problems += (Problem(f"{path}:{number}", fault) for number, fault in faults.items())
     return RuleFiles(Rules(redirects=redirects, headers=headers), problems, paths, ignored)
+
+
+def overridden(rules: Rules, space: UrlSpace) -> list[str]:
+    """These become public, so a rule for a path that is not is left out."""
+
+    def covers_file(path: str) -> bool:
+        start, *rest = re.split(r"(?<=/):[A-Za-z]|\*", path)
+        fixed = unquote(start).removeprefix("/")
+        if not rest:
+            return space.resolve(fixed) is not None
+        folder, _, name = fixed.rpartition("/")
+        if not name:
+            return space.is_folder(folder) or space.resolve(folder) is not None
+        return any(each.startswith(name) for each in space.entries(folder))
+
+    sources = (rule.source for rule in rules.redirects if rule.forced and not rule.query)
+    return [str(source) for source in sources if covers_file(source.path)]
 
 
 def passed_limits(held: Mapping[str, Hold]) -> Iterator[Problem]:

@@ -2,26 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from glasslog.changes import outline_of
 from glasslog.ledger.chain import Ledger
-from glasslog.ledger.payloads import Version
 from glasslog.ledger.state import State
 from glasslog.manifest import Manifest
 from glasslog.objects import Objects
 from glasslog.path_index import PathIndex, Touch
+from glasslog.repo.commit_files import changed_files
+from glasslog.repo.repository import Repository
 from glasslog.store import Store
-from glasslog_publisher.commit_files import changed_files
-from glasslog_publisher.repository import Repository
 from glasslog_publisher.survey import lineage
 
 
 def update_index(store: Store, ledger: Ledger, state: State, repository: Repository) -> None:
     index, objects = PathIndex.load(store, ledger), Objects(store)
 
-    def version(number: int) -> Version:
-        return Version.model_validate(ledger.version(state, number).payload)
-
+    version = partial(ledger.made, state)
     for made in map(version, range(index.version + 1, state.version + 1)):
         before = Manifest(objects, version(made.version - 1).manifest if index.version else None)
         changed = set(before.changed_paths(Manifest(objects, made.manifest)))

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from pygit2 import Oid
 
 from glasslog.manifest import File, Manifest
-from glasslog_publisher.remote import Remote
-from glasslog_publisher.repository import Repository
+from glasslog.repo.remote import Remote
+from glasslog.repo.repository import Repository
 from glasslog_publisher.rules import Hold
 
 _RETRY_SECONDS = 60

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import structlog
 
+from glasslog import limits
 from glasslog.changes import outline_of
 from glasslog.config import Site
 from glasslog.ledger.payloads import Listing, Push, Version
@@ -13,16 +14,15 @@ from glasslog.manifest import Manifest
 from glasslog.models import FEED_LENGTH, Delivery, Outline
 from glasslog.objects import Objects
 from glasslog.records import Records
+from glasslog.repo.remote import Remote
+from glasslog.repo.repository import Repository
 from glasslog.store import Store
 from glasslog.urls import UrlSpace
-from glasslog_publisher import limits
 from glasslog_publisher.draft import Draft, draft_of
-from glasslog_publisher.gate import RefusedError
+from glasslog_publisher.gate import RefusedError, overridden
 from glasslog_publisher.lfs import Lfs
 from glasslog_publisher.mirror import Mirror
 from glasslog_publisher.policy import Policy
-from glasslog_publisher.remote import Remote
-from glasslog_publisher.repository import Repository
 from glasslog_publisher.rows import RowEditor
 from glasslog_publisher.scan import Scan
 from glasslog_publisher.writer import LedgerWriter, OvertakenError
@@ -49,9 +49,11 @@ class Release:
         disclosure = self.policy.disclosure(public=public)
         disclosure_id = disclosure.id if disclosure else None
         with self.store.batch() as batch:
-            objects = Objects(self.store, batch)
+            objects = Objects(self.store, batch, state.pruned.blobs)
             records = Records(objects, state.records)
-            rows = RowEditor(self.repository, records, self.site, disclosure)
+            rows = RowEditor(
+                self.repository, records, self.site, disclosure, state.withdrawn_commits
+            )
             if state.live:
                 rows.review(outline_of(state.live, objects).log)
             if disclosure and disclosure.id != state.disclosure:
@@ -72,19 +74,21 @@ class Release:
         """Makes the tip live, unless it is, and credits the deliveries' pushers."""
         state = self.writer.state
         with self.store.batch() as batch:
-            objects = Objects(self.store, batch)
+            objects = Objects(self.store, batch, state.pruned.blobs)
             lfs = Lfs(
                 self.remote,
                 self.repository,
                 Manifest(objects, state.live.manifest if state.live else None),
             )
-            draft = draft_of(self.site, lfs, objects, last, now)
+            draft = draft_of(self.site, lfs, objects, last, now, state.withdrawn_blobs)
             is_live = self._is_live(draft.scan)
             if gated and draft.problems and not is_live:
                 raise RefusedError(self.repository.tip, draft.problems)
             disclosure = self.policy.disclosure(public=state.public)
             records = Records(objects, state.records)
-            rows = RowEditor(self.repository, records, self.site, disclosure)
+            rows = RowEditor(
+                self.repository, records, self.site, disclosure, state.withdrawn_commits
+            )
             outline = None if is_live else self._outline(draft, objects, rows, now)
             # Credited along with the version, so that no row appears without its known pusher.
             pushes = [delivery for delivery in deliveries if rows.credit(delivery)]
@@ -106,9 +110,8 @@ class Release:
             if self.mirror:
                 # Under the lock, so that a slow publisher cannot switch it back.
                 self.writer.check_not_overtaken()
-                self.mirror.show(
-                    UrlSpace(Manifest(Objects(self.store), scan.manifest), self.site.root)
-                )
+                objects = Objects(self.store, pruned=self.writer.state.pruned.blobs)
+                self.mirror.show(UrlSpace(Manifest(objects, scan.manifest), self.site.root))
             yield
 
     def _is_live(self, scan: Scan) -> bool:
@@ -138,7 +141,7 @@ class Release:
             rules=objects.put_tree(rules.model_dump())
             if rules.redirects or rules.headers
             else None,
-            overridden=[rule.source.path for rule in rules.redirects if rule.forced] or None,
+            overridden=overridden(rules, UrlSpace(manifests[0], self.site.root)) or None,
             deployed=int(now) if self.site.site_url else None,
         )
         return objects.put_tree(outline.model_dump(exclude_none=True))

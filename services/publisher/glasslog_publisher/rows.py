@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from glasslog import limits
 from glasslog.config import Site
 from glasslog.manifest import Manifest
 from glasslog.models import Delivery, Row
 from glasslog.records import Records
-from glasslog_publisher import limits
-from glasslog_publisher.commit_files import changed_files
+from glasslog.repo.commit_files import changed_files
+from glasslog.repo.repository import Repository
 from glasslog_publisher.policy import Disclosure
-from glasslog_publisher.repository import Repository
 from glasslog_publisher.words import words_of
 
 # The largest time that JavaScript's Date takes. A commit may claim any.
@@ -20,12 +20,18 @@ class RowEditor:
     """Collects changes to rows; `save` writes them."""
 
     def __init__(
-        self, repository: Repository, records: Records, site: Site, disclosure: Disclosure | None
+        self,
+        repository: Repository,
+        records: Records,
+        site: Site,
+        disclosure: Disclosure | None,
+        withdrawn: frozenset[str],
     ) -> None:
         self._repository = repository
         self._records = records
         self._site = site
         self._disclosure = disclosure
+        self._withdrawn = withdrawn
         self._rows: dict[str, Row] = {}
         self._pushers: dict[str, str] = {}
 
@@ -72,6 +78,8 @@ class RowEditor:
         return self._rows.get(commit) or self._records.row(commit)
 
     def _with_words(self, commit: str, row: Row) -> Row:
+        if commit in self._withdrawn:
+            return row
         if not row.live and (disclosure := self._disclosure):
             globs = disclosure.globs
             if row.disclosure == disclosure.id or self._changed(commit, globs.reach, globs.match):

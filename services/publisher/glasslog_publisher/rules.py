@@ -8,9 +8,8 @@ from typing import Literal, NamedTuple
 
 from dateutil import parser as dates
 
-from glasslog import pages
+from glasslog import limits, pages
 from glasslog.steps.raw import STEPS_FILE
-from glasslog_publisher import limits
 
 RULES_VERSION = 1
 """Raise it with any change here, so that every site is scanned anew."""

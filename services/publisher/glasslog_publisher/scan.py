@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field
 
+from glasslog import limits
 from glasslog.globs import Globs
 from glasslog.manifest import File, Manifest
 from glasslog.objects import Objects
-from glasslog_publisher import limits
-from glasslog_publisher.contents import store_files
+from glasslog.repo.repository import Repository
+from glasslog_publisher.contents import Shelf, store_files
 from glasslog_publisher.lfs import Lfs
 from glasslog_publisher.links import follow_links
-from glasslog_publisher.repository import Repository
 from glasslog_publisher.rules import Hold
 from glasslog_publisher.survey import Survey, lineage, too_many_files
 
@@ -28,7 +28,13 @@ class Scan:
 
 
 def scan_tip(
-    repository: Repository, objects: Objects, publish: Globs, last: Scan, now: float, lfs: Lfs
+    repository: Repository,
+    objects: Objects,
+    publish: Globs,
+    last: Scan,
+    now: float,
+    lfs: Lfs,
+    withdrawn: frozenset[str] = frozenset(),
 ) -> Scan:
     """Stores the tip's public files. The result equals that of a scan from nothing."""
     if last.commit == repository.tip and not any(hold.is_over(now) for hold in last.held.values()):
@@ -62,7 +68,7 @@ def scan_tip(
     if kept + len(survey.files) + len(links) > limits.MAX_FILES:
         raise too_many_files()
 
-    added = store_files(lfs, objects, survey.files, held, now)
+    added = store_files(lfs, Shelf(objects, withdrawn), survey.files, held, now)
     manifest = manifest.updated(dict.fromkeys(removed) | added)
     linked = follow_links(links, manifest, publish, held)
     files = kept + len(added)

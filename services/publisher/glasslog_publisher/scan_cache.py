@@ -15,16 +15,25 @@ class ScanCache:
         self._file = clone / "glasslog-scan.json"
         self._ledger = ledger
 
-    def load(self, policy: str) -> Scan:
+    def load(self, policy: str, state: State) -> Scan:
         with suppress(FileNotFoundError, ValueError):
             saved = json.loads(self._file.read_bytes())
             # A restored store may lack the files that a later scan had put there.
-            if saved["policy"] == policy and self._ledger.holds(saved["seq"], saved["hash"]):
+            # Nor can a scan be built on if its files may have been withdrawn or pruned since.
+            basis = [policy, len(state.withdrawn_blobs)]
+            is_usable = saved["basis"] == basis and saved["version"] > state.pruned.versions
+            if is_usable and self._ledger.holds(saved["seq"], saved["hash"]):
                 held = {path: Hold(*hold) for path, hold in saved["scan"]["held"].items()}
                 return Scan(**saved["scan"] | {"held": held})
         return Scan()
 
     def save(self, scan: Scan, policy: str, state: State) -> None:
-        saved = {"policy": policy, "seq": state.seq, "hash": state.hash, "scan": vars(scan)}
+        saved = {
+            "basis": [policy, len(state.withdrawn_blobs)],
+            "version": state.version,
+            "seq": state.seq,
+            "hash": state.hash,
+            "scan": vars(scan),
+        }
         # Not atomic: a torn file is not JSON, and costs one full scan.
         self._file.write_text(json.dumps(saved))

@@ -1,13 +1,23 @@
 """The publisher's process: an RQ worker that hands each job to its site's lane."""
 
+import time
 from functools import partial
+from threading import Thread
+from typing import NoReturn
+
+import structlog
 
 from glasslog import git, jobs, worker
 from glasslog.cache import connect
 from glasslog.config import Config
 from glasslog_publisher.keys import load_signer
 from glasslog_publisher.lane import Lane
+from glasslog_publisher.pruning import Pruner
 from glasslog_publisher.sync import SiteSync
+
+_PRUNE_SECONDS = 3600
+
+log = structlog.get_logger()
 
 
 class Service:
@@ -26,12 +36,25 @@ class Service:
         try:
             for lane in self._lanes.values():
                 lane.start()
+            if any(site.keep_days for site in self._config.sites.values()):
+                Thread(target=self._prune, daemon=True).start()
             handlers = {jobs.SYNC: lambda site: self._lanes[site].wake()}
             worker.work(connect(self._config), jobs.PUBLISHER_QUEUE, handlers)
         finally:
             for lane in self._lanes.values():
                 lane.retire()
             git.stop_all()
+
+    def _prune(self) -> NoReturn:
+        config, redis = self._config, connect(self._config)
+        while True:
+            for name, site in config.sites.items():
+                try:
+                    if site.keep_days:
+                        Pruner(config, name, redis).prune()
+                except Exception as error:
+                    log.error("cannot prune", site=name, error=str(error))
+            time.sleep(_PRUNE_SECONDS)
 
     def is_ready(self) -> bool:
         """So that a rollout with a wrong store or key stalls. A broken forge or site does not."""

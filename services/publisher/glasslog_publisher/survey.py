@@ -7,13 +7,12 @@ from collections.abc import Iterable, Iterator
 from pygit2 import Oid
 from pygit2.enums import FileMode
 
-from glasslog import pages
+from glasslog import limits, pages
 from glasslog.errors import LimitError
 from glasslog.globs import Globs
+from glasslog.repo.repository import TreeEntry, subtree
 from glasslog.urls import join
-from glasslog_publisher import limits
 from glasslog_publisher.lfs import Lfs, parse_pointer
-from glasslog_publisher.repository import TreeEntry, subtree
 from glasslog_publisher.rules import Hold, hold_for_content, hold_for_name, hold_for_size, kind_of
 
 

@@ -14,25 +14,24 @@ from glasslog.config import Config
 from glasslog.errors import GlasslogError
 from glasslog.ledger.chain import Ledger
 from glasslog.ledger.payloads import Listing
-from glasslog.manifest import Manifest
 from glasslog.models import Delivery, Deployment
 from glasslog.objects import Objects
+from glasslog.repo.clone import DamagedCloneError, MissingBranchError
+from glasslog.repo.remote import RemoteError
+from glasslog.repo.repository import Repository
+from glasslog.repo.source import Source
 from glasslog.store import open_store
-from glasslog.urls import UrlSpace
 from glasslog_publisher.agents.liaison import Liaison
 from glasslog_publisher.announcer import Announcer
-from glasslog_publisher.clone import DamagedCloneError, MissingBranchError
+from glasslog_publisher.commands.desk import Desk
 from glasslog_publisher.deployments import Deployments, undeployed
 from glasslog_publisher.gate import RefusedError
 from glasslog_publisher.indexer import update_index
 from glasslog_publisher.keys import load_signer
-from glasslog_publisher.mirror import Mirror
+from glasslog_publisher.mirroring import Mirroring
 from glasslog_publisher.policy import Policy
 from glasslog_publisher.release import Release
-from glasslog_publisher.remote import RemoteError
-from glasslog_publisher.repository import Repository
 from glasslog_publisher.scan_cache import ScanCache
-from glasslog_publisher.source import Source
 from glasslog_publisher.writer import LedgerWriter, OvertakenError
 
 log = structlog.get_logger()
@@ -70,7 +69,8 @@ class SiteSync:
         self._scans = ScanCache(self._clone.path, self._ledger)
         self._policy = Policy(site, self._store, at_start=self._ledger.head())
         self._liaison = Liaison(name, site, self._store, redis)
-        self._mirror = Mirror(site.mirror_dir, name) if site.mirror_dir else None
+        self._mirroring = Mirroring(site, name, self._store, self._writer)
+        self._desk = Desk(config, name, redis, self._writer, self.source)
         self._deployments = Deployments(self._store, self._ledger, self._cache)
         self._listing_reviewed = self._said_waiting = False
         self._indexed_version = 0
@@ -93,14 +93,13 @@ class SiteSync:
         with self._clone.locked():
             self._index_paths()
             self._clone.tidy()
-        if self._mirror:
-            with self._mirror.locked():
-                self._mirror.catch_up(Objects(self._store))
+        self._mirroring.catch_up()
 
     def _announce(self, this: _Round, error: Exception | None) -> None:
         state, announcer = self._writer.state, self.announcer
         announcer.reconcile(state)
-        announcer.standing(str(error) if error else None)
+        announcer.standing(str(error) if error else None, state.pin_for(None))
+        self._desk.report(error)
         if state.live and state.live.commit == this.attempted:
             announcer.live(state.live.commit, state.version, this.newly_held)
         elif error and this.attempted:
@@ -109,15 +108,6 @@ class SiteSync:
             announcer.delivered([d for d in this.deliveries if d not in this.kept], state.version)
             with suppress(RedisError):
                 self._cache.remove_deployments(this.reports)
-
-    def _mirror_live(self) -> None:
-        """It may be new or lost, while nothing newer can be published."""
-        if self._mirror and (live := self._writer.state.live) and live.policy == self._policy.id:
-            objects = Objects(self._store)
-            with self._mirror.locked():
-                self._writer.check_not_overtaken()
-                root = outline_of(live, objects).root
-                self._mirror.show(UrlSpace(Manifest(objects, live.manifest), root))
 
     def _index_paths(self) -> None:
         """After the listing, which need not wait for it."""
@@ -149,13 +139,18 @@ class SiteSync:
     def _sync(self, this: _Round) -> None:
         # Before the fetch: should a newer commit be published meanwhile, our append then fails.
         self._writer.read_head()
+        this.kept = []
         self.has_read_ledger = True
         self._policy.check_current(self._writer.state)
         public = self._writer.state.public if this.polled_public is None else this.polled_public
         this.public = public and not any(delivery.private for delivery in this.deliveries)
         self._narrow(this.public)
-        self._mirror_live()
+        self._obey()
         self._liaison.record_finished_runs(self._writer)
+        if self._writer.state.pin_for(None):
+            this.kept = this.deliveries
+            self._fetch(this)
+            return
         try:
             if self._fetch(this):
                 self._publish_newest(this)
@@ -167,6 +162,19 @@ class SiteSync:
                     now = outline_of(live, Objects(self._store)).deployed or time.time()
                     self._release(again, _Round(None, this.public), now, gated=False)
             raise
+
+    def _obey(self) -> None:
+        """Before the fetch, since an operator must be able to act while the forge is down."""
+        has_acted = self._desk.carry_out()
+        try:
+            self._mirroring.align(self._policy.id)
+        finally:
+            if has_acted:
+                self.announcer.reconcile(self._writer.state)
+            self._desk.sweep()
+        if has_acted:
+            self._mirroring.catch_up()
+            self._desk.report_those_in_force()
 
     def _publish_newest(self, this: _Round) -> None:
         branch = Repository(self._clone.path)
@@ -190,7 +198,7 @@ class SiteSync:
             self._writer,
             repository,
             self.source.remote,
-            self._mirror,
+            self._mirroring.mirror,
         )
         state = self._writer.state
         disclosure = self._policy.disclosure(public=this.public)
@@ -200,14 +208,15 @@ class SiteSync:
         ):
             release.review_listing(public=this.public)
             self._listing_reviewed = True
-        last = self._scans.load(self._policy.id)
+        version_before = state.version
+        last = self._scans.load(self._policy.id, state)
         if not state.live or state.live.commit != repository.tip:
             this.attempted = repository.tip
         pushes = [delivery for delivery in this.deliveries if delivery.branch == self.source.branch]
         scan, rule_files, _ = release.publish(last, pushes, now, gated=gated)
         state = self._writer.state
         self._policy.check_current(state)
-        if scan != last:
+        if scan != last or state.version != version_before:
             self._scans.save(scan, self._policy.id, state)
         held = {path: hold for path, hold in scan.held.items() if path not in rule_files.paths}
         this.newly_held = sorted(held.keys() - last.held.keys())

@@ -36,7 +36,10 @@ class LedgerWriter:
         # Redis first: read later, it could know an entry that was appended in between.
         with suppress(RedisError):
             seen = self._cache.head() if self._cache else None
-        self.state = self._ledger.head(self.state)
+        state = self._ledger.head(self.state)
+        if not 0 < self.state.seq <= state.seq:
+            self._ledger.check_for_gap(state)
+        self.state = state
         if seen and not self._ledger.holds(*seen):
             raise StoreError(
                 f"The store's ledger lacks entry {seen.seq}, which Redis has seen: was a backup "

@@ -21,11 +21,11 @@ from glasslog.config import Config
 from glasslog.errors import LimitError
 from glasslog.jobs import Jobs
 from glasslog.steps import raw
-from glasslog.web import problem
+from glasslog.web import bearer_token, problem
 from glasslog_webhook import otlp
 from glasslog_webhook.batches import Batch, read_steps
 from glasslog_webhook.bodies import read_decompressed
-from glasslog_webhook.tokens import Caller, Tokens, bearer_token
+from glasslog_webhook.tokens import Caller, Tokens
 
 # What a request counts for at least, against the agent's steps a minute.
 REQUEST_COST = 25

@@ -20,6 +20,7 @@ from glasslog.cache import SiteCache
 from glasslog.config import Config, Site
 from glasslog.jobs import Jobs
 from glasslog.models import Delivery, Deployment
+from glasslog.web import bearer_token
 from glasslog_webhook.bodies import read_body
 from glasslog_webhook.deliveries import (
     BadSignatureError,
@@ -27,7 +28,6 @@ from glasslog_webhook.deliveries import (
     read_delivery,
     standing_token,
 )
-from glasslog_webhook.tokens import bearer_token
 
 MAX_DELIVERY_BYTES = 25 * 2**20
 _REASONS: dict[int | None, str] = {400: "malformed", 401: "signature", 413: "size", 503: "redis"}
@@ -69,7 +69,7 @@ def delivery_routes(config: Config, redis: Redis) -> Blueprint:
             else:
                 cache.add_deployment(event)
             jobs.request_sync(name)
-            cache.note(heard_at=time.time())
+            cache.note(heard_at=time.time(), delivery=event.model_dump())
         except RedisError as error:
             log.error("delivery not queued", site=name, **about, error=str(error))
             metrics.DELIVERIES_REFUSED.labels(name, _REASONS[503]).inc()

@@ -13,9 +13,8 @@ from glasslog.cache import SiteCache
 from glasslog.config import Config
 from glasslog.jobs import Jobs
 from glasslog.models import CommitId, Deployment
-from glasslog.web import problem
+from glasslog.web import bearer_token, problem
 from glasslog_webhook.bodies import read_body
-from glasslog_webhook.tokens import bearer_token
 
 
 class _Report(BaseModel):

@@ -3,15 +3,8 @@
 import hashlib
 from typing import NamedTuple
 
-from flask import request
-
 from glasslog.config import Agent, Config
 from glasslog.config.loading import config_error
-
-
-def bearer_token() -> str:
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else ""
 
 
 class Caller(NamedTuple):

@@ -63,10 +63,10 @@ const seqOf = (memory) => JSON.parse(memory.anchor).seq;
 
 /**
  * If the kept entry is still there, its hash vouches for all before it.
- * @param {Memory | undefined} memory @param {(seq: number) => void} onProgress
+ * @param {Memory | undefined} memory @param {boolean} isWhole @param {(seq: number) => void} onProgress
  */
-async function check(memory, onProgress) {
-  if (!memory) return checkChain(linesAfter(0, onProgress));
+async function check(memory, isWhole, onProgress) {
+  if (!memory || isWhole) return checkChain(linesAfter(0, onProgress), memory);
   for (const pause of [0, REPLICA_LAG_MS]) {
     await new Promise((resolve) => setTimeout(resolve, pause));
     const lines = linesAfter(seqOf(memory) - 1, onProgress);
@@ -81,8 +81,8 @@ async function check(memory, onProgress) {
 const entries = (count, kind = "") =>
   `${count.toLocaleString("en")} ${kind}${count === 1 ? "entry" : "entries"}`;
 
-/** The verdict's title, and then its sentences. @param {Finding} finding @param {Memory} [memory] */
-function inWords({ verdict, seq, fault, why, length, anchorSeq }, memory) {
+/** The verdict's title, and then its sentences. @param {Finding} finding @param {boolean} isWhole @param {Memory} [memory] */
+function inWords({ verdict, seq, fault, why, length, anchorSeq }, isWhole, memory) {
   if (verdict === "BROKEN") return ["Broken", `Entry ${seq} ${FAULTS[fault ?? ""]}.`];
   if (verdict === "UNVERIFIABLE") return ["Unverifiable", DOUBTS[why ?? ""]];
   if (verdict === "TRUNCATED") {
@@ -102,7 +102,7 @@ function inWords({ verdict, seq, fault, why, length, anchorSeq }, memory) {
   return [
     "Valid",
     `The history still holds the entry that you saw last. ${added ? `${entries(added, "new ")} checked.` : "Nothing is new."}`,
-    "Older entries were not read again.",
+    isWhole ? "All older entries were checked again too." : "Older entries were not read again.",
   ];
 }
 
@@ -121,17 +121,17 @@ export function offerVerifying(section) {
   }
 
   /** @param {Memory | undefined} memory */
-  async function run(memory) {
+  async function run(memory, isWhole = !memory) {
     if (isBusy) return;
     if (!crypto.subtle)
       return show("", ["Not checked", "A browser can only check a page that came over HTTPS."]);
     isBusy = true;
     show("", ["Checking…"]);
     try {
-      const finding = await check(memory, (seq) => {
+      const finding = await check(memory, isWhole, (seq) => {
         button.textContent = `Checking entry ${seq.toLocaleString("en")}`;
       });
-      const words = inWords(finding, memory);
+      const words = inWords(finding, isWhole, memory);
       if (finding.verdict === "VALID") {
         words.push("The pages themselves were not checked.");
         if (!keep(finding.memory)) words.push("This browser cannot remember it for next time.");
@@ -142,7 +142,16 @@ export function offerVerifying(section) {
         button.focus();
         run(undefined);
       });
-      show(finding.verdict, words, memory && finding.verdict !== "VALID" && forget);
+      const again = h("button", {}, "Check all again");
+      again.addEventListener("click", () => {
+        button.focus();
+        run(recall(), true);
+      });
+      show(
+        finding.verdict,
+        words,
+        finding.verdict === "VALID" ? !isWhole && again : memory && forget,
+      );
     } catch (error) {
       const isOld = error instanceof DOMException && error.name === "NotSupportedError";
       show("", [

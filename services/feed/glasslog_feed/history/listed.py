@@ -50,7 +50,7 @@ class Listed:
     def _has_waited(self, view: View, now: float) -> bool:
         if now >= view.served_everywhere_at:
             return True
-        if self._listed and self._listed.state.live == view.state.live:
+        if self._listed and self._listed.state.served == view.state.served:
             return True
         with suppress(RedisError):
             head = self._reader.cache.head()

@@ -78,7 +78,10 @@ def _side(change: FileChange, file: File | None, number: int, has_room: bool) ->
     if file is None:
         return None
     is_shown = (
-        has_room and change.kind == "image" and change.readable and file.size <= _MAX_IMAGE_BYTES
+        has_room
+        and change.kind == "image"
+        and not change.unreadable
+        and file.size <= _MAX_IMAGE_BYTES
     )
     return {
         "size": file.size,

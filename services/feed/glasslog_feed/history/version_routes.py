@@ -48,10 +48,10 @@ def raw(number: str, path: str) -> Response:
     view: View = g.view
     # A site that is hosted elsewhere has its files served there. Diffs still need the images.
     is_served = not view.site.site_url or media_type(path).startswith("image/")
-    if not (file := edition_named(number).manifest.file(path)) or not (
-        is_served and view.may_show(path)
-    ):
-        raise NotFound("This version has no such file, or its path is no longer published.")
+    edition = edition_named(number)
+    file = edition.manifest.file(path)
+    if not (file and is_served and view.may_show(path)) or edition.is_pruned:
+        raise NotFound("This version has no such file, or it is no longer published or kept.")
     # In the sandbox, an SVG is a picture and runs nothing.
     is_svg = media_type(path) == "image/svg+xml"
     return raw_response(view.objects, file, media_type(path) if is_svg else inert_media_type(path))

@@ -8,13 +8,13 @@ from contextlib import suppress
 import structlog
 from pydantic import BaseModel, ValidationError
 
+from glasslog import limits
 from glasslog.attribution import classify
 from glasslog.config import Site
+from glasslog.repo.claims import claims_of
+from glasslog.repo.repository import Repository
 from glasslog.steps import captions, raw
-from glasslog_publisher import limits
 from glasslog_publisher.agents.overlap import count_known
-from glasslog_publisher.repository import Repository
-from glasslog_publisher.words import claims_of
 
 DAYDREAMS_FILE = "rem/daydreams.json"
 MAX_DAYDREAMS_BYTES = 4 * 2**20

@@ -15,13 +15,13 @@ from glasslog.ledger.payloads import Run
 from glasslog.ledger.state import State
 from glasslog.manifest import Manifest
 from glasslog.objects import Objects, encode
+from glasslog.repo.repository import Repository
 from glasslog.steps import raw
 from glasslog.steps.archive import Archive
 from glasslog.steps.context import Context, load_context, save_context
 from glasslog.store import Store
 from glasslog_publisher.agents import committed, names
 from glasslog_publisher.policy import Disclosure
-from glasslog_publisher.repository import Repository
 from glasslog_publisher.writer import LedgerWriter
 
 _RECORDING_SECONDS = 0.5

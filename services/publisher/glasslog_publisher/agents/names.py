@@ -5,14 +5,14 @@ from itertools import pairwise
 import structlog
 from pygit2 import Oid
 
+from glasslog import limits
 from glasslog.globs import Globs
 from glasslog.ledger.chain import Ledger
 from glasslog.ledger.state import State
 from glasslog.manifest import File, Manifest
 from glasslog.objects import Objects
+from glasslog.repo.repository import Repository, subtree
 from glasslog.steps.context import Context
-from glasslog_publisher import limits
-from glasslog_publisher.repository import Repository, subtree
 
 _NAME_ONLY = File("", 0)
 

@@ -71,6 +71,15 @@ class Remote:
         arguments = ["fetch", *options, "--", self._address.url, refspec]
         self._git(f"--git-dir={clone}", *arguments, on_progress=on_progress)
 
+    def push(self, clone: Path, commit: str, branch: str, expected: str) -> None:
+        """Only if the branch is at `expected`, which is the commit's parent, or empty if the
+        branch is new. So nothing is overwritten, nor is anything brought back that was dropped."""
+        ref = f"refs/heads/{branch}"
+        options = ["--progress", f"--force-with-lease={ref}:{expected}"]
+        self._git(
+            f"--git-dir={clone}", "push", *options, "--", self._address.url, f"{commit}:{ref}"
+        )
+
     def fetch_lfs(self, clone: Path, commit: str) -> None:
         """An object that the server lacks is passed over."""
         url = self._address.url.rstrip("/")

@@ -1,11 +1,13 @@
 """Reads commits, trees and files from a clone."""
 
 import heapq
+import os
 import posixpath
 import re
 import stat
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from itertools import accumulate, count, islice
 from pathlib import Path
@@ -14,11 +16,11 @@ from typing import BinaryIO, NamedTuple
 
 import pygit2
 from pygit2 import Commit, Oid
-from pygit2.enums import ConfigLevel, FileMode, RepositoryOpenFlag, SortMode
+from pygit2.enums import ConfigLevel, FileMode, ObjectType, RepositoryOpenFlag, SortMode
 
+from glasslog import limits
 from glasslog.git import GitError, git
-from glasslog_publisher import limits
-from glasslog_publisher.clone import TIP, DamagedCloneError
+from glasslog.repo.clone import TIP, DamagedCloneError
 
 # libgit2 can only read a file whole, so larger ones come from git, by way of the disk.
 _MOST_BYTES_IN_MEMORY = 8 * 2**20
@@ -33,7 +35,6 @@ for _level in (ConfigLevel.SYSTEM, ConfigLevel.XDG, ConfigLevel.GLOBAL):
 
 class TreeEntry(NamedTuple):
     mode: int
-    """Only the kind of entry, without permissions."""
     id: Oid
 
 
@@ -84,21 +85,29 @@ class Repository:
     def shares_history_with(self, commit: str) -> bool:
         return self.has_commit(commit) and self._git.merge_base(self.tip, commit) is not None
 
-    @_reading()
     def log(self, limit: int) -> list[str]:
-        """In the order of `git log`. libgit2 would walk the whole history to sort it."""
+        return list(islice(self.walk(), limit))
+
+    def walk(self) -> Iterator[str]:
+        """In the order of `git log`. libgit2 would read the whole history to sort it."""
         arrival = count()
         tip = self.commit(self.tip)
         queue, seen = [(-tip.commit_time, next(arrival), tip)], {tip.id}
-        commits: list[str] = []
-        while queue and len(commits) < limit:
-            commit = heapq.heappop(queue)[2]
-            commits.append(str(commit.id))
-            for parent in commit.parents:
-                if parent.id not in seen:
-                    seen.add(parent.id)
-                    heapq.heappush(queue, (-parent.commit_time, next(arrival), parent))
-        return commits
+        with _reading():
+            while queue:
+                commit = heapq.heappop(queue)[2]
+                yield str(commit.id)
+                for parent in commit.parents:
+                    if parent.id not in seen:
+                        seen.add(parent.id)
+                        heapq.heappush(queue, (-parent.commit_time, next(arrival), parent))
+
+    def resolve(self, name: str) -> str | None:
+        """The whole id of a commit, from enough of its start."""
+        with suppress(ValueError, KeyError, pygit2.GitError):
+            if isinstance(found := self._git.get(name.lower()), Commit):
+                return str(found.id)
+        return None
 
     @_reading()
     def between(self, before: str, after: str, limit: int) -> list[str]:
@@ -130,6 +139,11 @@ class Repository:
         if tree is None or path not in tree or not stat.S_ISREG(tree[path].filemode):
             return None
         return tree[path].id
+
+    @_reading()
+    def entry(self, commit: str | None, path: str) -> TreeEntry | None:
+        tree = self.commit(commit).tree if commit else None
+        return TreeEntry(tree[path].filemode, tree[path].id) if tree and path in tree else None
 
     @_reading()
     def followed(self, path: str) -> Oid | None:
@@ -178,6 +192,37 @@ class Repository:
             tree.insert(str(blob), blob, FileMode.BLOB)
         return str(self._git.create_commit(None, nobody, nobody, "", tree.write(), []))
 
+    @_reading()
+    def put_blob(self, content: bytes) -> Oid:
+        return self._git.create_blob(content)
+
+    @_reading()
+    def put_tree(self, tree: Oid | None, changes: Mapping[str, TreeEntry | None]) -> Oid | None:
+        """With the changes applied, by path. None removes one, and stands for an empty folder."""
+        entries = dict(map(_parse_entry, self._raw_entries(tree)))
+        below: dict[str, dict[str, TreeEntry | None]] = defaultdict(dict)
+        changed: dict[str, TreeEntry | None] = {}
+        for path, entry in changes.items():
+            name, _, rest = path.partition("/")
+            (below[name] if rest else changed)[rest or name] = entry
+        for name, inner in below.items():
+            current = changed.get(name, entries.get(name))
+            if folder := self.put_tree(subtree(current), inner):
+                changed[name] = TreeEntry(FileMode.TREE, folder)
+            elif subtree(current):
+                changed[name] = None
+        # By hand, since pygit2 cannot write a name that is not UTF-8.
+        kept = [(os.fsencode(name), entry) for name, entry in (entries | changed).items() if entry]
+        kept.sort(key=lambda each: each[0] + b"/" * (each[1].mode == FileMode.TREE))
+        raw = b"".join(b"%o %s\0%s" % (mode, name, oid.raw) for name, (mode, oid) in kept)
+        return self._git.odb.write(ObjectType.TREE, raw) if kept else None
+
+    @_reading()
+    def put_commit(self, tree: Oid | None, author: pygit2.Signature, message: str) -> str:
+        """On top of the tip. No branch moves."""
+        tree = tree or self._git.TreeBuilder().write()
+        return str(self._git.create_commit(None, author, author, message, tree, [self.tip]))
+
     def _raw_entries(self, tree: Oid | None) -> set[bytes]:
         # Comparing bytes is ten times quicker than making a pygit2 object of every entry.
         return set(_RAW_ENTRY.findall(self._git.odb.read(tree)[1])) if tree is not None else set()
@@ -185,5 +230,5 @@ class Repository:
 
 def _parse_entry(raw: bytes) -> tuple[str, TreeEntry]:
     mode, _, name = raw[: -_ID_BYTES - 1].partition(b" ")
-    entry = TreeEntry(stat.S_IFMT(int(mode, 8)), Oid(raw=raw[-_ID_BYTES:]))
+    entry = TreeEntry(int(mode, 8), Oid(raw=raw[-_ID_BYTES:]))
     return name.decode(errors="surrogateescape"), entry

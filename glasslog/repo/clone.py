@@ -11,8 +11,8 @@ import structlog
 
 from glasslog.git import GitError, git
 from glasslog.private_files import make_private_folder
-from glasslog_publisher.progress import Progress
-from glasslog_publisher.remote import Remote, RemoteError
+from glasslog.progress import Progress
+from glasslog.repo.remote import Remote, RemoteError
 
 TIP = "refs/heads/published"
 _MOST_PACKS = 50

@@ -5,12 +5,12 @@ from pathlib import Path
 from glasslog.config import Site
 from glasslog.forge import open_forge
 from glasslog.models import Delivery
+from glasslog.repo.clone import Clone
+from glasslog.repo.remote import Remote, RemoteError
+from glasslog.repo.repository import Repository
+from glasslog.repo.visibility import is_public
+from glasslog.repo.whereabouts import Whereabouts
 from glasslog.store import Store
-from glasslog_publisher.clone import Clone
-from glasslog_publisher.remote import Remote, RemoteError
-from glasslog_publisher.repository import Repository
-from glasslog_publisher.visibility import is_public
-from glasslog_publisher.whereabouts import Whereabouts
 
 
 class Source:
@@ -27,6 +27,11 @@ class Source:
         """Whether the repository is public. It may be slow, and may run beside a fetch."""
         self._locate()
         return not self._whereabouts.stranger and is_public(self.remote.site)
+
+    def recall(self) -> None:
+        """Follows a rename that a publisher has found."""
+        self._whereabouts.recall()
+        self.remote.site = self._whereabouts.site
 
     def fetch(self, deliveries: list[Delivery], live: str | None, *, poll: bool) -> None:
         """`live` is the published commit."""

@@ -32,13 +32,17 @@ class Whereabouts:
         """What has the repository's name, if the repository itself is gone."""
         self._site = site
         self._forge = forge
-        self._store = store if keeps else None
+        self._store = store
+        self._keeps = keeps
         self._name = forge.name if forge else ""
         self._setting = hashlib.sha256(site.address.url.encode()).hexdigest()
         self._known: _Known | None = None
+        self.recall()
+
+    def recall(self) -> None:
         with suppress(ValidationError):
-            known = _Known.model_validate_json(store.get(_KEY) or b"")
-            if forge and known.setting == self._setting:
+            known = _Known.model_validate_json(self._store.get(_KEY) or b"")
+            if self._forge and known.setting == self._setting:
                 self._adopt(known)
 
     @property
@@ -60,7 +64,7 @@ class Whereabouts:
                 new_name = facts.name if facts.name.lower() != self._name.lower() else None
                 known = _Known(setting=self._setting, id=facts.id, new_name=new_name)
                 if known != self._known:
-                    if self._store:
+                    if self._keeps:
                         self._store.replace(_KEY, known.model_dump_json().encode())
                     self._adopt(known)
         except ForgeError:
@@ -82,7 +86,7 @@ class Whereabouts:
     def _adopt(self, known: _Known) -> None:
         assert self._forge
         self._known, self._forge.name = known, known.new_name or self._name
-        if known.new_name and self._store:
+        if known.new_name and self._keeps:
             log.warning(
                 "the repository was renamed; update `repo` when you like", name=known.new_name
             )

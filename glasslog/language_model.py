@@ -1,4 +1,4 @@
-"""An OpenAI-compatible model. It is sent what visitors can read, and no more."""
+"""An OpenAI-compatible model."""
 
 import requests
 import structlog
@@ -12,6 +12,10 @@ log = structlog.get_logger()
 
 def ask(model: LanguageModel, instruction: str, material: str, site: str) -> str:
     """The first line of its answer. Empty if it fails."""
+    return ask_at_length(model, instruction, material, site).partition("\n")[0].strip(' "`*.')
+
+
+def ask_at_length(model: LanguageModel, instruction: str, material: str, site: str) -> str:
     key = model.api_key.get_secret_value() if model.api_key else None
     messages = [{"role": "system", "content": instruction}, {"role": "user", "content": material}]
     try:
@@ -23,7 +27,7 @@ def ask(model: LanguageModel, instruction: str, material: str, site: str) -> str
         )
         answer.raise_for_status()
         text: str = answer.json()["choices"][0]["message"]["content"]
-        return text.strip().partition("\n")[0].strip(' "`*.')
+        return text.strip()
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         # Only the kind of error: an HTTP library's message can repeat the key.
         status = getattr(getattr(error, "response", None), "status_code", None)

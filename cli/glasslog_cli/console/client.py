@@ -1,0 +1,101 @@
+"""Calls the console, and waits for a command that takes long."""
+
+import os
+import time
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+import requests
+
+from glasslog.commands import COMMAND_SECONDS
+from glasslog.config.loading import read_settings
+from glasslog.errors import ConfigError, GlasslogError
+from glasslog_cli.options import or_default
+from glasslog_cli.user_files import read_text
+
+_TIMEOUT_SECONDS = 60
+
+
+class ProblemError(GlasslogError):
+    def __init__(self, problem: dict[str, Any]) -> None:
+        super().__init__(problem.get("detail"))
+        self.problem = problem
+
+
+def own_token_file(data_dir: Path) -> Path:
+    """What `glasslog serve` makes if no operator is configured."""
+    return data_dir / "secrets" / "operator.token"
+
+
+class Console:
+    def __init__(self, url: str, site: str | None, token_file: Path | None) -> None:
+        self._url = url.rstrip("/")
+        try:
+            is_local = urlsplit(url).hostname in ("127.0.0.1", "::1", "localhost")
+        except ValueError:
+            raise ConfigError("--url must be like http://127.0.0.1:8082.") from None
+        self._session = requests.Session()
+        self._session.trust_env = not is_local
+        # Or else ~/.netrc would replace the token.
+        self._session.auth = lambda request: request
+        self._session.headers["Authorization"] = f"Bearer {_token(token_file, is_local=is_local)}"
+        self._site = site
+
+    def call(self, method: str, route: str, **fields: object) -> dict[str, Any]:
+        given = {name: value for name, value in fields.items() if value is not None}
+        path = f"/api/sites/{quote(self._site or self._only_site(), safe='')}/{route}"
+        answer = self._send(
+            method, path, **{"json" if method in ("POST", "PUT") else "params": given}
+        )
+        deadline = time.monotonic() + COMMAND_SECONDS
+        while answer.status_code == 202:
+            if time.monotonic() > deadline:
+                raise GlasslogError("The publisher has not finished it. See `glasslog status`.")
+            time.sleep(0.5)
+            answer = self._send("GET", answer.headers["Location"])
+        return dict(answer.json())
+
+    def _only_site(self) -> str:
+        self._site, *others = names = self._send("GET", "/api/sites").json()["sites"]
+        if others:
+            raise ConfigError(f"Add --site, with one of: {', '.join(names)}.")
+        return str(self._site)
+
+    def _send(self, method: str, path: str, **options: Any) -> requests.Response:
+        try:
+            answer = self._session.request(
+                method, self._url + path, timeout=_TIMEOUT_SECONDS, allow_redirects=False, **options
+            )
+        except (OSError, ValueError) as error:
+            raise GlasslogError(
+                f"Cannot reach the console at {self._url} ({type(error).__name__}). Set --url."
+            ) from None
+        # Only the console sends this.
+        if "Cross-Origin-Opener-Policy" not in answer.headers or "json" not in answer.headers.get(
+            "Content-Type", ""
+        ):
+            raise ConfigError(
+                f"{self._url} answers {answer.status_code}, unlike the console. Under `glasslog "
+                "serve`, that is two ports after the site's."
+            )
+        if not answer.ok:
+            raise ProblemError(answer.json())
+        return answer
+
+
+def _token(file: Path | None, *, is_local: bool) -> str:
+    token = read_text(file) if file else os.environ.get("GLASSLOG_OPERATOR_TOKEN")
+    # The generated one is for this machine's console alone.
+    if not token and not file and is_local:
+        named = os.environ.get("GLASSLOG_CONFIG")
+        config = or_default(Path(named) if named else None)
+        data_dir = (config.parent if config else Path()) / str(
+            read_settings(config).get("data_dir", "data")
+        )
+        token = read_text(own_token_file(data_dir))
+    if not token or not token.strip():
+        raise ConfigError(
+            "Give an operator's token: with --token-file, or in GLASSLOG_OPERATOR_TOKEN."
+        )
+    return token.strip()

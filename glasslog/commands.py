@@ -1,0 +1,91 @@
+"""What an operator can have the publisher do, and what comes of it."""
+
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from glasslog.models import Model
+
+COMMAND_SECONDS = 300
+"""Past this, a command that has not been started is dropped."""
+CommitName = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{4,40}$")]
+VersionNumber = Annotated[int, Field(ge=1, lt=2**53)]
+HostName = Annotated[str, Field(pattern=r"^[A-Za-z0-9.-]{1,253}$")]
+
+
+class _Request(Model):
+    # A misspelt `host` must not pin the whole site.
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class RevertRequest(_Request):
+    action: SkipJsonSchema[Literal["revert"]] = "revert"
+    commit: CommitName
+    force: bool = False
+
+
+class RestoreRequest(_Request):
+    action: SkipJsonSchema[Literal["restore"]] = "restore"
+    version: VersionNumber
+
+
+class PinRequest(_Request):
+    action: SkipJsonSchema[Literal["pin"]] = "pin"
+    version: VersionNumber
+    host: HostName | None = None
+
+
+class UnpinRequest(_Request):
+    action: SkipJsonSchema[Literal["unpin"]] = "unpin"
+    host: HostName | None = None
+
+
+class WithdrawRequest(_Request):
+    action: SkipJsonSchema[Literal["withdraw"]] = "withdraw"
+    path: str | None = Field(default=None, min_length=1, max_length=2048)
+    commit: CommitName | None = None
+
+    @model_validator(mode="after")
+    def _one_of_them(self) -> "WithdrawRequest":
+        if (self.path is None) == (self.commit is None):
+            raise ValueError("give either `path` or `commit`")
+        return self
+
+
+Request = RevertRequest | RestoreRequest | PinRequest | UnpinRequest | WithdrawRequest
+
+
+class Command(Model):
+    id: str
+    issued: int
+    operator: str
+    email: str
+    request: Request = Field(discriminator="action")
+
+
+class Drift(Model):
+    path: str
+    fields: list[str]
+    """Fields or lines that have changed since, or what has become of the file."""
+
+
+class Outcome(Model):
+    result: Literal[
+        "reverted", "restored", "pull-request", "already-at-target", "pinned", "unpinned",
+        "withdrawn", "drift", "refused", "not-found", "failed", "pending",
+    ]  # fmt: skip
+    detail: str
+    commit: str | None = None
+    version: int | None = None
+    url: str | None = None
+    drift: list[Drift] = []
+    overwrote: list[Drift] = []
+    parents: list[str] = []
+    """Files that came back because their folder had been deleted."""
+
+
+class RefusedCommandError(Exception):
+    def __init__(self, detail: str, result: Literal["refused", "not-found"] = "refused") -> None:
+        super().__init__(detail)
+        self.outcome = Outcome(result=result, detail=detail)

@@ -1,0 +1,1 @@
+"""The operators' plane: the whole change log, and the commands that undo."""

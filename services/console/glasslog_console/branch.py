@@ -1,0 +1,80 @@
+"""The console's own clone, fetched when somebody looks."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+from threading import Lock, Thread
+
+from werkzeug.exceptions import ServiceUnavailable
+
+from glasslog.errors import GlasslogError
+from glasslog.reader import Reader
+from glasslog.repo.clone import DamagedCloneError, MissingBranchError
+from glasslog.repo.repository import Repository
+from glasslog.repo.source import Source
+
+FRESH_SECONDS = 2.0
+_PATIENCE_SECONDS = 5
+
+
+class Branch:
+    def __init__(self, reader: Reader, path: Path) -> None:
+        self.problem: str | None = None
+        """Why what it shows may be out of date."""
+        self._reader = reader
+        self._path = path
+        self._source: Source | None = None
+        self._is_empty = False
+        self._fetched = (0.0, 0)
+        """When, and at which ledger entry."""
+        self._fetching = Thread()
+        self._give_up_at = 0.0
+        self._lock = Lock()
+
+    def expire(self) -> None:
+        self._fetched = (0.0, 0)
+
+    def newest(self) -> Repository | None:
+        """None if it has no commits. A forge that is slow or down leaves what was last fetched."""
+        seq = self._reader.view().state.seq
+        with self._lock:
+            at, known = self._fetched
+            is_stale = known != seq or time.monotonic() - at > FRESH_SECONDS
+            if is_stale and not self._fetching.is_alive():
+                self._give_up_at = time.monotonic() + _PATIENCE_SECONDS
+                self._fetching = Thread(target=self._fetch, args=(seq,), daemon=True)
+                self._fetching.start()
+            fetching = self._fetching
+        if fetching.is_alive():
+            fetching.join(max(self._give_up_at - time.monotonic(), 0))
+        if fetching.is_alive():
+            self.problem = "The repository is still being fetched."
+        with suppress(DamagedCloneError):
+            return Repository(self._path)
+        if self._is_empty:
+            return None
+        raise ServiceUnavailable(self.problem or "The repository is being fetched.", retry_after=2)
+
+    def at(self, tip: str) -> Repository:
+        return Repository(self._path, tip)
+
+    def _fetch(self, seq: int) -> None:
+        reader = self._reader
+        try:
+            self._source = source = self._source or Source(
+                reader.site, reader.store, self._path, keeps=False
+            )
+            live = reader.view().state.live
+            source.recall()
+            with source.clone.locked():
+                try:
+                    source.fetch([], live.commit if live else None, poll=True)
+                    source.clone.tidy()
+                except DamagedCloneError:
+                    source.clone.discard()
+                    source.fetch([], None, poll=True)
+            self.problem, self._is_empty = None, False
+        except (GlasslogError, OSError, DamagedCloneError) as error:
+            self.problem = str(error)
+            self._is_empty = isinstance(error, MissingBranchError) and error.repository_is_empty
+        self._fetched = (time.monotonic(), seq)

@@ -1,0 +1,34 @@
+"""What kind of thing a file is, by its path."""
+
+from glasslog.config import Site
+from glasslog.globs import Globs
+
+OTHER = "other"
+_DEFAULTS = {
+    "skills": ["**/skills/**", "**/SKILL.md"],
+    "schedules": [
+        *("schedules/**", "/schedule.*", "/schedules.*", "**/crontab", "*.cron"),
+        *(
+            "**/scheduled_tasks.*",
+            ".github/workflows/**",
+            ".gitea/workflows/**",
+            ".forgejo/workflows/**",
+        ),
+    ],
+    "agent settings": [
+        *("**/CLAUDE.md", "**/AGENTS.md", "**/GEMINI.md", ".github/copilot-instructions.md"),
+        *(".claude/**", ".codex/**", ".cursor/**", ".gemini/**", ".openhands/**", ".mcp.json"),
+    ],
+}
+
+
+class Categories:
+    """The first that matches counts. The site's own come first, and replace those of their name."""
+
+    def __init__(self, site: Site) -> None:
+        patterns = site.categories | _DEFAULTS | {"content": site.publish} | site.categories
+        self._globs = {name: Globs(each) for name, each in patterns.items() if each}
+        self.names = list(dict.fromkeys([*self._globs, OTHER]))
+
+    def of(self, path: str) -> str:
+        return next((name for name, globs in self._globs.items() if globs.match(path)), OTHER)

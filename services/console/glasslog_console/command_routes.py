@@ -1,0 +1,106 @@
+"""Hands an operator's command to the publisher, and waits a while for what comes of it."""
+
+import time
+from uuid import uuid4
+
+from flask import Response, g, jsonify, request
+from werkzeug import exceptions
+
+from glasslog import commands
+from glasslog.commands import Command, Outcome
+from glasslog.web import problem
+from glasslog_console.api import SITE, Routes
+from glasslog_console.operators import Operator
+from glasslog_console.workplace import Workplace
+
+WAIT_SECONDS = 20.0
+_POLL_SECONDS = 0.025
+_PROBLEMS = {
+    "drift": exceptions.Conflict,
+    "not-found": exceptions.NotFound,
+    "refused": exceptions.UnprocessableEntity,
+    "failed": exceptions.BadGateway,
+}
+
+routes = Routes()
+
+
+@routes.add("POST", f"{SITE}/revert", Outcome, commands.RevertRequest)
+def revert(asked: commands.RevertRequest) -> Response:
+    """Undo one change with a new commit."""
+    return _issue(asked)
+
+
+@routes.add("POST", f"{SITE}/restore", Outcome, commands.RestoreRequest)
+def restore(asked: commands.RestoreRequest) -> Response:
+    """Make a new commit with exactly a version's tree."""
+    return _issue(asked)
+
+
+@routes.add("PUT", f"{SITE}/pin", Outcome, commands.PinRequest)
+def pin(asked: commands.PinRequest) -> Response:
+    """Hold one host, or the whole site, at a version."""
+    return _issue(asked)
+
+
+@routes.add("DELETE", f"{SITE}/pin", Outcome, commands.UnpinRequest)
+def unpin(asked: commands.UnpinRequest) -> Response:
+    """Remove the pin of one host, or of the whole site."""
+    return _issue(asked)
+
+
+@routes.add("POST", f"{SITE}/withdraw", Outcome, commands.WithdrawRequest)
+def withdraw(asked: commands.WithdrawRequest) -> Response:
+    """Remove a file's bytes or a commit's words from every public view, for good."""
+    return _issue(asked)
+
+
+@routes.add("GET", f"{SITE}/commands/<command>", Outcome)
+def outcome(command: str) -> Response:
+    """What has come of a command."""
+    return _await(command, 0)
+
+
+def _issue(asked: commands.Request) -> Response:
+    operator: Operator = g.operator
+    workplace: Workplace = g.workplace
+    if operator.read_only:
+        raise exceptions.Forbidden(f"The operator {operator.name} may only read.")
+    command = Command(
+        id=uuid4().hex,
+        issued=int(time.time()),
+        operator=operator.name,
+        email=operator.email,
+        request=asked,
+    )
+    if not workplace.commands.add(
+        command, Outcome(result="pending", detail="It waits for the publisher.")
+    ):
+        raise exceptions.TooManyRequests("Too many commands wait. Does the publisher run?")
+    return _await(
+        command.id, 0 if "respond-async" in request.headers.get("Prefer", "") else WAIT_SECONDS
+    )
+
+
+def _await(command: str, seconds: float) -> Response:
+    workplace: Workplace = g.workplace
+    deadline, nudge_at = time.monotonic() + seconds, 0.0
+    while (found := workplace.commands.outcome(command)) and found.result == "pending":
+        # Again and again: the publisher that is woken may find an earlier command in other hands.
+        if time.monotonic() >= nudge_at:
+            nudge_at = time.monotonic() + 1
+            workplace.request_sync()
+        if time.monotonic() >= deadline:
+            response = jsonify(found.model_dump())
+            response.status_code = 202
+            response.location = f"/api/sites/{workplace.name}/commands/{command}"
+            return response
+        time.sleep(_POLL_SECONDS)
+    if found is None:
+        raise exceptions.NotFound(
+            "No such command is known. If Redis was emptied, see the log of changes."
+        )
+    workplace.branch.expire()
+    if error := _PROBLEMS.get(found.result):
+        return problem(error(found.detail), **found.model_dump(include={"result", "drift"}))
+    return jsonify(found.model_dump())

@@ -1,0 +1,135 @@
+"""One file of a commit: its changed fields in full, and its text's diff."""
+
+from contextlib import suppress
+from itertools import islice
+from threading import Lock
+from typing import Literal
+
+from cachetools import LRUCache, cached
+from pydantic import Field
+from pygit2 import Oid, Patch
+from pygit2.enums import FileMode
+
+from glasslog.diffs.files import MAX_FILES, FileChange
+from glasslog.diffs.text import MAX_LINES, diff_lines
+from glasslog.errors import LimitError
+from glasslog.manifest import File
+from glasslog.models import Model
+from glasslog.public_text import printable
+from glasslog.repo.commit_files import file_changes
+from glasslog.repo.repository import Difference, Repository, TreeEntry
+
+# A page of cards reads thirty files at once.
+_MOST_BYTES_FOR_A_CARD = 32_000
+
+
+class ChangedField(Model):
+    name: str
+    before: str | None
+    after: str | None
+
+
+class FileRow(Model):
+    path: str
+    operation: Literal["created", "updated", "deleted"]
+
+
+class TextPiece(Model):
+    kind: Literal["same", "removed", "added", "skipped"]
+    text: str
+
+
+class FileDiff(FileRow):
+    fields: list[ChangedField] = []
+    diff: str | None = Field(default=None, description="In unified form.")
+    text: list[TextPiece] = Field(default=[], description="By words, less what `fields` shows.")
+    reformatted: bool = Field(default=False, description="Whether every value is as it was.")
+    note: str | None = None
+    left_out: bool = Field(default=False, description="If so, ask for it alone, by `path`.")
+    was_live: bool = Field(default=False, description="Just before or after this change.")
+
+
+@cached(
+    LRUCache(100_000, getsizeof=lambda changes: len(changes) + 1),
+    key=lambda repository, commit: commit,
+    lock=Lock(),
+)
+def changes_of(repository: Repository, commit: str) -> list[Difference]:
+    """By path, and at most MAX_FILES."""
+    changes: list[Difference] = []
+    with suppress(LimitError):
+        changes.extend(islice(file_changes(repository, commit), MAX_FILES))
+    return sorted(changes, key=lambda change: change.name)
+
+
+def row_of(change: Difference) -> FileRow:
+    operation: Literal["created", "updated", "deleted"]
+    operation = "created" if not change.before else "updated" if change.after else "deleted"
+    return FileRow(path=printable(change.name), operation=operation)
+
+
+def compared(repository: Repository, change: Difference) -> FileChange:
+    def file(entry: TreeEntry | None) -> File | None:
+        if entry is None:
+            return None
+        return File(
+            str(entry.id), 0 if entry.mode == FileMode.COMMIT else repository.size(entry.id)
+        )
+
+    is_submodule = any(
+        entry and entry.mode == FileMode.COMMIT for entry in (change.before, change.after)
+    )
+    return FileChange(
+        lambda blob: repository.open(Oid(hex=blob)),
+        printable(change.name),
+        file(change.before),
+        file(change.after),
+        "It is a submodule." if is_submodule else None,
+    )
+
+
+def one_field(repository: Repository, change: Difference) -> ChangedField | None:
+    both = compared(repository, change)
+    if (
+        not (both.before and both.after)
+        or max(both.before.size, both.after.size) > _MOST_BYTES_FOR_A_CARD
+    ):
+        return None
+    if not (both.sides and both.fields) or len(both.fields) > 1 or _prose_differs(both):
+        return None
+    return ChangedField(**both.fields[0]._asdict())
+
+
+def diff_of(repository: Repository, change: Difference) -> FileDiff:
+    both, row = compared(repository, change), row_of(change).model_dump()
+    if both.before == both.after:
+        return FileDiff(**row, note="Only its mode changed.")
+    if not both.sides:
+        return FileDiff(**row, note=both.detail().note or "It is an image.")
+    old, new = both.sides
+    fields = [ChangedField(**field._asdict()) for field in both.fields or ()]
+    is_reformatted = both.operation == "changed" and (
+        old.text == new.text or (both.fields == [] and not _prose_differs(both))
+    )
+    texts = (old.text, new.text)
+    if fields:
+        texts = (old.body, new.body) if both.kind == "page" else ("", "")
+    old_lines, new_lines = (text.splitlines(keepends=True) for text in texts)
+    is_long = max(len(old_lines), len(new_lines)) > MAX_LINES
+    patch = Patch.create_from(old.text.encode(), new.text.encode()).text or ""
+    return FileDiff(
+        **row,
+        fields=fields,
+        diff=patch[patch.find("\n@@") + 1 :],
+        text=[]
+        if is_long
+        else [TextPiece(**p._asdict()) for p in diff_lines(old_lines, new_lines)],
+        reformatted=is_reformatted,
+        note="It was reformatted: no value changed." if is_reformatted else None,
+    )
+
+
+def _prose_differs(both: FileChange) -> bool:
+    return (
+        both.kind == "page" and both.sides is not None and both.sides[0].body != both.sides[1].body
+    )

@@ -1,0 +1,81 @@
+"""Who an operator is: by token, by session, or by a one-time code."""
+
+import hashlib
+import hmac
+import secrets
+from typing import NamedTuple
+
+from redis import Redis
+
+from glasslog.cache.sessions import SessionCache
+from glasslog.config import Config
+from glasslog.config.loading import config_error
+from glasslog.errors import ConfigError
+
+SESSION_SECONDS = 12 * 3600
+_CODE_SECONDS = 3600
+
+
+class Operator(NamedTuple):
+    name: str
+    email: str
+    read_only: bool
+
+
+class Operators:
+    def __init__(self, config: Config, redis: Redis) -> None:
+        self.cache = SessionCache(redis)
+        self._tokens: dict[Operator, bytes] = {}
+        problems = []
+        for name, settings in config.operators.items():
+            token = settings.token.get_secret_value().encode() if settings.token else b""
+            if not token or token in self._tokens.values():
+                problems.append(f"operators.{name}.token: each operator needs one of their own")
+            email = settings.email or "operator@glasslog.invalid"
+            self._tokens[Operator(name, email, settings.read_only)] = token
+        if problems:
+            raise config_error(problems)
+        if not self._tokens:
+            raise ConfigError(
+                'The console needs an operator. Add [operators.NAME] with token = "...".'
+            )
+
+    def by_token(self, token: str) -> Operator | None:
+        # Hashed first, so that not even a length shows in the time taken.
+        given = hashlib.sha256(token.encode()).digest()
+        matching = [
+            operator
+            for operator, own in self._tokens.items()
+            if hmac.compare_digest(given, hashlib.sha256(own).digest())
+        ]
+        return next(iter(matching), None)
+
+    def start_session(self, operator: Operator) -> str:
+        return self._issue("session", operator, SESSION_SECONDS)
+
+    def by_session(self, session: str) -> Operator | None:
+        return self._proven("session", session, self.cache.proof("session", session))
+
+    def end_session(self, session: str) -> None:
+        self.cache.take("session", session)
+
+    def one_time_code(self) -> str:
+        return self._issue("code", next(iter(self._tokens)), _CODE_SECONDS)
+
+    def by_code(self, code: str) -> Operator | None:
+        return self._proven("code", code, self.cache.take("code", code))
+
+    def _issue(self, kind: str, operator: Operator, seconds: int) -> str:
+        secret = secrets.token_urlsafe(32)
+        self.cache.keep(kind, secret, self._proof(kind, secret, operator), seconds)
+        return secret
+
+    def _proven(self, kind: str, secret: str, proof: bytes) -> Operator | None:
+        matching = (
+            o for o in self._tokens if hmac.compare_digest(proof, self._proof(kind, secret, o))
+        )
+        return next(matching, None)
+
+    def _proof(self, kind: str, secret: str, operator: Operator) -> bytes:
+        """So that writing to Redis makes no session, and a new token ends the old ones."""
+        return hmac.digest(self._tokens[operator], f"{kind} {secret}".encode(), "sha256")

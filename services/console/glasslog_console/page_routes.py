@@ -1,0 +1,63 @@
+"""The console's page, and signing in and out."""
+
+from mimetypes import guess_type
+
+from flask import Blueprint, Response, g, render_template, request
+from werkzeug.exceptions import NotFound, TooManyRequests
+
+from glasslog.web import assets_of
+from glasslog_console.guard import COOKIE, attempt
+from glasslog_console.operators import SESSION_SECONDS, Operators
+from glasslog_console.sign_in_page import sign_in_page
+
+_ASSETS = assets_of(__package__)
+
+routes = Blueprint("page", __name__)
+
+
+@routes.get("/")
+def console() -> str:
+    return render_template("console.html", operator=g.operator, sites=g.sites)
+
+
+@routes.get("/assets/<name>")
+def asset(name: str) -> Response:
+    if name not in _ASSETS:
+        raise NotFound("There is no such asset.")
+    return Response(_ASSETS[name], mimetype=guess_type(name)[0])
+
+
+@routes.post("/sign-in")
+def sign_in() -> Response:
+    operators: Operators = g.operators
+    code, token = (request.form.get(name, "").strip() for name in ("code", "token"))
+    try:
+        operator = attempt(
+            operators, lambda: operators.by_code(code) if code else operators.by_token(token)
+        )
+    except TooManyRequests as refusal:
+        return sign_in_page(refusal.description, 429)
+    if operator is None:
+        return sign_in_page(
+            "That link has been used, or has expired." if code else "That is no operator's token."
+        )
+    response = Response(status=303, headers={"Location": "/"})
+    response.set_cookie(
+        COOKIE,
+        operators.start_session(operator),
+        max_age=SESSION_SECONDS,
+        httponly=True,
+        samesite="Strict",
+        # Behind a proxy that ends TLS, only the browser knows.
+        secure=(request.origin or request.url).startswith("https:"),
+    )
+    return response
+
+
+@routes.post("/sign-out")
+def sign_out() -> Response:
+    for session in request.cookies.getlist(COOKIE)[:8]:
+        g.operators.end_session(session)
+    response = Response(status=303, headers={"Location": "/"})
+    response.delete_cookie(COOKIE)
+    return response

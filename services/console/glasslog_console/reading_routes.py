@@ -1,0 +1,179 @@
+"""The routes that change nothing."""
+
+from itertools import count, takewhile
+
+from flask import g
+from pydantic import Field
+from werkzeug.exceptions import Gone, NotFound
+
+from glasslog.models import Model
+from glasslog.objects import Json
+from glasslog.paging import newest_first
+from glasslog.public_text import printable
+from glasslog.repo.claims import message_of
+from glasslog.steps.archive import RunSummary
+from glasslog.versions import Edition
+from glasslog_console.api import SITE, Routes
+from glasslog_console.asking import Answer, Question, answer_to
+from glasslog_console.categories import Categories
+from glasslog_console.changelog import Card, ChangesPage, ChangesQuery, card_of, changes_page
+from glasslog_console.file_diffs import FileDiff, changes_of, diff_of, row_of
+from glasslog_console.status import Status, status_of
+from glasslog_console.workplace import Workplace
+
+_MOST_COMPARED_FILES = 100
+_MOST_COMPARED_CHARS = 2 * 2**20
+_LEFT_OUT = "The answer is too long for it. Ask for it alone, by `path`."
+
+routes = Routes()
+
+
+class Sites(Model):
+    operator: str
+    read_only: bool
+    sites: list[str]
+
+
+class Paging(Model):
+    cursor: int | None = Field(default=None, ge=0)
+
+
+class PathQuery(Model):
+    path: str | None = None
+
+
+class Change(Card):
+    message: str
+    files: list[FileDiff]  # type: ignore[assignment]
+
+
+class VersionRow(Model):
+    number: int
+    commit: str
+    ts: int
+    message: str
+    summary: str
+    rewrote: bool
+    pruned: bool
+
+
+class VersionsPage(Model):
+    versions: list[VersionRow]
+    next: str | None
+
+
+class RunRow(Model):
+    id: str
+    agent: str
+    started: int
+    ended: int | None
+    version: int = Field(description="The one that it started on.")
+
+
+class RunsPage(Model):
+    runs: list[RunRow]
+    next: str | None
+
+
+class RunDetail(RunRow):
+    steps: list[Json]
+
+
+@routes.add("GET", "/api/sites", Sites)
+def sites() -> Sites:
+    """Who is signed in, and which sites there are."""
+    return Sites(operator=g.operator.name, read_only=g.operator.read_only, sites=g.sites)
+
+
+@routes.add("GET", f"{SITE}/status", Status)
+def status() -> Status:
+    """The last delivery and sync, what each host serves, and what is held back."""
+    return status_of(g.workplace)
+
+
+@routes.add("GET", f"{SITE}/changes", ChangesPage, ChangesQuery)
+def changes(query: ChangesQuery) -> ChangesPage:
+    """Every commit of the branch, newest first."""
+    return changes_page(g.workplace.reader.view(), g.workplace.branch, query)
+
+
+@routes.add("GET", f"{SITE}/changes/<commit>", Change, PathQuery)
+def change(query: PathQuery, commit: str) -> Change:
+    """One commit against its first parent, with each file's fields and diff."""
+    workplace: Workplace = g.workplace
+    branch = workplace.branch.newest()
+    if not (branch and (whole := branch.resolve(commit))):
+        raise NotFound("The repository has no such commit.")
+    files: list[FileDiff] = []
+    room = _MOST_COMPARED_CHARS
+    for each in changes_of(branch, whole):
+        if query.path in (None, printable(each.name)):
+            has_room = room > 0 and len(files) < _MOST_COMPARED_FILES
+            files.append(
+                diff_of(branch, each)
+                if has_room
+                else FileDiff(**dict(row_of(each)), note=_LEFT_OUT, left_out=True)
+            )
+            room -= len(files[-1].diff or "")
+    view = workplace.reader.view()
+    card = card_of(view, branch, whole, Categories(workplace.site))
+    numbers = {card.version, card.version - 1} - {0} if card.version else set()
+    manifests = [Edition(view, number).manifest for number in numbers]
+    files = [
+        f.model_copy(update={"was_live": any(m.file(f.path) for m in manifests)}) for f in files
+    ]
+    return Change(**dict(card) | {"files": files}, message=message_of(branch.commit(whole)))
+
+
+@routes.add("GET", f"{SITE}/versions", VersionsPage, Paging)
+def versions(query: Paging) -> VersionsPage:
+    """Every version, newest first."""
+    view = g.workplace.reader.view()
+
+    def row(number: int) -> VersionRow:
+        edition = Edition(view, number)
+        return VersionRow(
+            number=number,
+            commit=edition.made.commit,
+            ts=edition.entry.ts,
+            message=view.changes.of(edition.made.commit)["msg"],
+            summary=edition.derived_summary(),
+            rewrote=edition.made.rewrote,
+            pruned=edition.is_pruned,
+        )
+
+    numbers, cursor = newest_first(view.state.version, query.cursor)
+    return VersionsPage(versions=view.store.each(row, numbers), next=cursor)
+
+
+@routes.add("GET", f"{SITE}/runs", RunsPage, Paging)
+def runs(query: Paging) -> RunsPage:
+    """Agents' runs, newest first."""
+    archive = g.workplace.archive
+    known = archive.checkpoint().last_run
+    newest = max(takewhile(archive.summary, count(known + 1)), default=known)
+    numbers, cursor = newest_first(newest, query.cursor)
+    return RunsPage(runs=list(map(_run_row, archive.summaries(numbers))), next=cursor)
+
+
+@routes.add("GET", f"{SITE}/runs/<number>", RunDetail)
+def run(number: str) -> RunDetail:
+    """One run with its labelled steps, which may be a few seconds behind."""
+    workplace: Workplace = g.workplace
+    state = workplace.reader.view().state
+    is_number = number.isascii() and number.isdecimal() and len(number) < 17
+    if not (found := workplace.archive.run(int(number)) if is_number else None):
+        raise NotFound("There is no such run.")
+    if found.summary.id <= state.pruned.runs:
+        raise Gone("Steps as old as these are no longer kept.")
+    return RunDetail(**dict(_run_row(found.summary)), steps=found.shown(state.disclosure)["steps"])
+
+
+@routes.add("POST", f"{SITE}/ask", Answer, Question)
+def ask(asked: Question) -> Answer:
+    """Answer a question from the versions and their diffs."""
+    return answer_to(asked.question, g.workplace)
+
+
+def _run_row(summary: RunSummary) -> RunRow:
+    return RunRow(**summary.shown(), version=summary.version)

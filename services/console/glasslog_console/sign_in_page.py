@@ -1,0 +1,20 @@
+"""The one page that needs no operator. So it loads nothing."""
+
+from base64 import b64encode
+from hashlib import sha256
+
+from flask import Response, render_template, request
+
+
+def sign_in_page(error: str | None = None, status: int = 401) -> Response:
+    style = render_template("sign-in.css")
+    # The link only fills the form in, so that a preview of it does not use it up.
+    html = render_template("sign-in.html", style=style, error=error, code=request.args.get("code"))
+    digest = b64encode(sha256(style.encode()).digest()).decode()
+    response = Response(html, status, mimetype="text/html")
+    response.headers["Content-Security-Policy"] = (
+        f"default-src 'none'; style-src 'sha256-{digest}'; "
+        "img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    )
+    response.headers["WWW-Authenticate"] = "Bearer"
+    return response

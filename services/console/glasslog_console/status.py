@@ -1,0 +1,79 @@
+"""How a site stands: what it has heard, what it serves, and what it holds back."""
+
+from pydantic import Field
+from werkzeug.exceptions import ServiceUnavailable
+
+from glasslog.ledger.state import host_id
+from glasslog.models import Delivery, Model
+from glasslog.public_text import printable
+from glasslog_console.workplace import Workplace
+
+_MOST_COUNTED = 1_000
+
+
+class Sync(Model):
+    at: float
+    error: str | None
+
+
+class Serving(Model):
+    host: str | None = Field(description="Null stands for the site as a whole.")
+    version: int
+    commit: str | None
+    pinned: bool
+    ahead: int | None = Field(description="Commits of the branch that it lacks, up to 1,000.")
+
+
+class Held(Model):
+    path: str
+    reason: str
+
+
+class Status(Model):
+    site: str
+    url: str | None
+    version: int = Field(description="What the site serves.")
+    newest_version: int
+    tip: str | None
+    hosts: list[Serving]
+    last_delivery: Delivery | None
+    last_sync: Sync | None
+    held: list[Held]
+    stale: str | None = Field(description="Why `tip` and `ahead` may be out of date.")
+
+
+def status_of(workplace: Workplace) -> Status:
+    view, standing, site = workplace.reader.view(), workplace.cache.standing(), workplace.site
+    try:
+        branch = workplace.branch.newest()
+    except ServiceUnavailable:
+        branch = None
+
+    def serving(host: str | None) -> Serving:
+        shown = view.for_host(host)
+        commit = shown.state.live.commit if shown.state.live else None
+        ahead = None
+        if branch and commit and branch.has_commit(commit):
+            ahead = len(branch.between(commit, branch.tip, _MOST_COUNTED))
+        is_own = shown.is_pinned and (host is None or host_id(host) in view.state.pins)
+        return Serving(
+            host=host, version=shown.state.version, commit=commit, pinned=is_own, ahead=ahead
+        )
+
+    hosts = list(map(serving, [None, *site.hosts]))
+    synced = standing.get("synced_at")
+    return Status(
+        site=workplace.name,
+        url=site.feed_url,
+        version=hosts[0].version,
+        newest_version=view.state.version,
+        tip=branch.tip if branch else None,
+        hosts=hosts,
+        last_delivery=standing.get("delivery"),
+        last_sync=Sync(at=synced, error=standing.get("sync_error")) if synced else None,
+        held=[
+            Held(path=printable(path), reason=printable(why))
+            for path, why in sorted(workplace.cache.held().items())
+        ],
+        stale=workplace.branch.problem,
+    )

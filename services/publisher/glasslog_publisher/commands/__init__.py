@@ -1,0 +1,1 @@
+"""Operators' commands: going back, pinning and withdrawing."""

@@ -1,0 +1,107 @@
+"""Takes each waiting command in turn, and answers once its effect can be seen."""
+
+import time
+from contextlib import suppress
+
+import structlog
+from redis import Redis, RedisError
+
+from glasslog import commands
+from glasslog.cache.commands import CommandCache
+from glasslog.commands import COMMAND_SECONDS, Command, Outcome, RefusedCommandError
+from glasslog.config import Config
+from glasslog.errors import GlasslogError
+from glasslog.reader import Reader
+from glasslog.repo.clone import DamagedCloneError
+from glasslog.repo.source import Source
+from glasslog_publisher.commands.going_back import GoingBack
+from glasslog_publisher.commands.pins import pin
+from glasslog_publisher.commands.withdrawals import Withdrawals
+from glasslog_publisher.writer import LedgerWriter, OvertakenError
+
+# These are not in force until the sync that follows them has published.
+_PUBLISHING = ("reverted", "restored", "unpinned")
+
+log = structlog.get_logger()
+
+
+class Desk:
+    def __init__(
+        self, config: Config, name: str, redis: Redis, writer: LedgerWriter, source: Source
+    ) -> None:
+        reader = Reader(config, name, redis)
+        self._site = reader.site
+        self._cache = CommandCache(redis, name)
+        self._writer = writer
+        self._going_back = GoingBack(reader.ledger, writer, source)
+        self._withdrawals = Withdrawals(reader, writer, source)
+        self._done: list[tuple[Command, Outcome]] = []
+
+    def carry_out(self) -> bool:
+        """Whether there is anything to report."""
+        with suppress(RedisError):
+            for command in self._cache.waiting():
+                if any(command == done for done, _ in self._done):
+                    continue
+                # In their order, so not past one that another publisher has in hand.
+                if not (lease := self._cache.lease(command)).set():
+                    break
+                try:
+                    self._done.append((command, self._outcome_of(command)))
+                except (OvertakenError, DamagedCloneError):
+                    lease.clear()
+                    raise
+        return bool(self._done)
+
+    def sweep(self) -> None:
+        self._withdrawals.sweep()
+
+    def report_those_in_force(self) -> None:
+        for command, outcome in list(self._done):
+            if outcome.result not in _PUBLISHING:
+                self._finish(command, outcome)
+
+    def report(self, error: Exception | None) -> None:
+        """After the sync, and with its error."""
+        state = self._writer.state
+        for command, outcome in list(self._done):
+            version = state.pin_for(None) or state.version
+            if outcome.commit and outcome.result in _PUBLISHING and state.pin_for(None):
+                said = f"The site stays pinned to version {version}."
+            elif error:
+                said = f"But the site cannot be brought up to date: {error}"
+            else:
+                said = f"Version {version} is live."
+            detail = f"{outcome.detail} {said}"
+            self._finish(command, outcome.model_copy(update={"detail": detail, "version": version}))
+
+    def _finish(self, command: Command, outcome: Outcome) -> None:
+        self._done = [each for each in self._done if each[0] != command]
+        about = {"id": command.id, "operator": command.operator, "action": command.request.action}
+        log.info("command", **about, result=outcome.result)
+        with suppress(RedisError):
+            self._cache.finish(command, outcome)
+
+    def _outcome_of(self, command: Command) -> Outcome:
+        if command.id in self._writer.state.commands:
+            return Outcome(result="already-at-target", detail="This command has been carried out.")
+        if time.time() > command.issued + COMMAND_SECONDS:
+            return Outcome(result="failed", detail="No publisher finished it in time. Try again.")
+        try:
+            match request := command.request:
+                case commands.PinRequest() | commands.UnpinRequest():
+                    return pin(command.id, request, self._site, self._writer)
+                case commands.WithdrawRequest():
+                    return self._withdrawals.withdraw(command.id, request)
+                case _:
+                    return self._going_back.go(command, request)
+        except RefusedCommandError as refusal:
+            return refusal.outcome
+        except GlasslogError as error:
+            return Outcome(result="failed", detail=str(error))
+        except (OvertakenError, DamagedCloneError, OSError):
+            raise
+        except Exception:
+            # It would fail again at each sync, and so stop all publishing until it expires.
+            log.exception("command failed", id=command.id)
+            return Outcome(result="failed", detail="Glasslog has a fault, which its log names.")

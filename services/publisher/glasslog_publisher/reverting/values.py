@@ -1,0 +1,164 @@
+"""Which fields to set, remove or put back, to undo a change to a document's values."""
+
+import json
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any, Literal, NamedTuple
+
+from rapidfuzz.distance import Indel
+
+from glasslog.diffs.fields import Value, member_name
+from glasslog.diffs.text import blocks
+
+Place = tuple[str | int, ...]
+_LEAST_LIKENESS = 0.5
+_MOST_COMPARED_PAIRS = 10_000
+
+
+class Edit(NamedTuple):
+    action: Literal["set", "remove", "insert"]
+    place: Place
+    """In `now`, once the edits before this one are made."""
+    source: Place
+    """In `before`."""
+
+
+class Undoing:
+    def __init__(self, before: Value, after: Value, now: Value) -> None:
+        self.drift: list[str] = []
+        self.edits = list(self._edits(before, after, now, (), ()))
+        self.result: Value = _applied(self.edits, before, now)
+
+    def _edits(
+        self,
+        before: Value | None,
+        after: Value | None,
+        now: Value | None,
+        place: Place,
+        source: Place,
+    ) -> Iterator[Edit]:
+        if before in (after, now):
+            return
+        if place and now == after and not (before and now) and None not in (before, now):
+            # An empty list or table is written in another style than a full one.
+            yield Edit("set", place, source)
+        elif isinstance(before, dict) and isinstance(after, dict) and isinstance(now, dict):
+            for key in before | after:
+                old, new, current = (side.get(key) for side in (before, after, now))
+                yield from self._edits(old, new, current, (*place, key), (*source, key))
+        elif isinstance(before, list) and isinstance(after, list) and isinstance(now, list):
+            yield from self._list_edits(before, after, now, place, source)
+        else:
+            if now != after:
+                self.drift.append(_name(place))
+            yield Edit(
+                "remove" if before is None else "insert" if now is None else "set", place, source
+            )
+
+    def _list_edits(
+        self, before: list[Value], after: list[Value], now: list[Value], place: Place, source: Place
+    ) -> Iterator[Edit]:
+        was, has_become = _aligned(after, before, follows_moves=False), _aligned(after, now)
+        if place and not was and now == after:
+            yield Edit("set", place, source)
+            return
+        known = set(has_become.values())
+        added_since = [item for n, item in enumerate(now) if n not in known]
+        # Each with its position in `now`. They are made from the end, so that those stay true.
+        moves: list[tuple[int, int, Edit]] = []
+        position, positions = 0, {-1: 0}
+        for n, item in enumerate(after):
+            old, new = was.get(n), has_become.get(n)
+            if new is not None:
+                position = new + 1
+            if old is not None:
+                positions[old] = position
+            if old is not None and new is not None:
+                yield from self._edits(before[old], item, now[new], (*place, new), (*source, old))
+            elif new is not None:
+                self.drift += [_name((*place, new))] * (now[new] != item)
+                moves.append((new, len(before), Edit("remove", (*place, new), ())))
+            elif old is not None and before[old] != item and before[old] not in added_since:
+                self.drift.append(_name((*place, position)))
+                moves.append((position, old, Edit("insert", (*place, position), (*source, old))))
+        for old, item in enumerate(before):
+            if old not in positions:
+                positions[old] = position = positions[old - 1]
+                if item in added_since:
+                    added_since.remove(item)
+                else:
+                    moves.append(
+                        (position, old, Edit("insert", (*place, position), (*source, old)))
+                    )
+        yield from (edit for *_, edit in sorted(moves, key=lambda move: move[:2], reverse=True))
+
+
+def _aligned(one: list[Value], other: list[Value], *, follows_moves: bool = True) -> dict[int, int]:
+    """Which item is which: equal ones in their order, then alike ones, then by their places."""
+    left, right = ([json.dumps(item, sort_keys=True) for item in side] for side in (one, other))
+    pairs: dict[int, int] = {}
+    gaps: list[tuple[range, range]] = []
+    start = other_start = 0
+    for old, new, same in blocks(left, right):
+        spans = range(start, start + len(old)), range(other_start, other_start + len(new))
+        start, other_start = spans[0].stop, spans[1].stop
+        if same:
+            pairs.update(zip(*spans, strict=True))
+        else:
+            gaps.append(spans)
+    taken = set(pairs.values())
+
+    def pair(candidates: list[tuple[int, int]]) -> None:
+        for ours, theirs in candidates:
+            if ours not in pairs and theirs not in taken:
+                pairs[ours] = theirs
+                taken.add(theirs)
+
+    if follows_moves:
+        moved = {right[n]: n for _, span in gaps for n in span}
+        pair([(n, moved[left[n]]) for span, _ in gaps for n in span if left[n] in moved])
+    for ours, theirs in gaps:
+        if len(ours) * len(theirs) <= _MOST_COMPARED_PAIRS:
+            likeness = {
+                (a, b): Indel.normalized_similarity(left[a][:2000], right[b][:2000])
+                for a in ours
+                for b in theirs
+            }
+            ranked = sorted(likeness, key=lambda each: -likeness[each])
+            pair([each for each in ranked if likeness[each] >= _LEAST_LIKENESS])
+        if len(ours) == len(theirs):
+            pair(list(zip(ours, theirs, strict=True)))
+    return pairs
+
+
+def at(document: Any, place: Place) -> Any:
+    for step in place:
+        document = document[step]
+    return document
+
+
+def make(edit: Edit, document: Any, before: Any) -> None:
+    """For anything that acts like dicts and lists. The place is never the top."""
+    holder, key = at(document, edit.place[:-1]), edit.place[-1]
+    if edit.action == "remove":
+        del holder[key]
+    elif edit.action == "insert" and isinstance(key, int):
+        holder.insert(key, at(before, edit.source))
+    else:
+        holder[key] = at(before, edit.source)
+
+
+def _applied(edits: list[Edit], before: Value, now: Value) -> Any:
+    if edits and not edits[0].place:
+        return before
+    result = deepcopy(now)
+    for edit in edits:
+        make(edit, result, before)
+    return result
+
+
+def _name(place: Place) -> str:
+    name = ""
+    for step in place:
+        name = f"{name}[{step}]" if isinstance(step, int) else member_name(name, step)
+    return name or "the whole file"
