@@ -45,6 +45,7 @@ class WithdrawRequest(_Request):
     action: SkipJsonSchema[Literal["withdraw"]] = "withdraw"
     path: str | None = Field(default=None, min_length=1, max_length=2048)
     commit: CommitName | None = None
+    keep_live: bool = Field(default=False, description="Spares the bytes that are live now.")
 
     @model_validator(mode="after")
     def _one_of_them(self) -> "WithdrawRequest":

@@ -23,7 +23,11 @@ def file_changes(repository: Repository, commit: str) -> Iterator[Difference]:
     """All of them, against its first parent, with whole paths as names. Raises past a limit."""
     current = repository.commit(commit)
     old_tree = repository.commit(current.parent_ids[0]).tree_id if current.parent_ids else None
-    for change in _differences(repository, old_tree, current.tree_id, lambda folder: True):
+    return tree_changes(repository, old_tree, current.tree_id)
+
+
+def tree_changes(repository: Repository, old: Oid | None, new: Oid | None) -> Iterator[Difference]:
+    for change in _differences(repository, old, new, lambda folder: True):
         if change is None:
             raise LimitError("The commit has too many paths, or too deep ones.")
         yield change

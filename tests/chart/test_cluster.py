@@ -9,7 +9,7 @@ from tests.rigs.cluster import component_of
 from tests.rigs.helm import HelmError
 from tests.rigs.processes import eventually
 
-EACH = dict.fromkeys(("feed", "webhook", "publisher", "narrator", "generator"), 1)
+EACH = dict.fromkeys(("feed", "webhook", "publisher", "narrator", "console", "generator"), 1)
 
 
 def refusals(namespace):

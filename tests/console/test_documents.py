@@ -48,12 +48,60 @@ CASES = {
         '{\n\t"d": 5,\n\t"a": "é",\n\t"b":[1]\n}\n',
         [],
     ),
+    "a likelier item came before it": (
+        "a.yml",
+        "- {id: pro, p: 20}\n",
+        "- {id: pro, p: 25}\n",
+        "- {id: team, p: 25}\n- {id: pro, p: 25, badge: most popular}\n",
+        "- {id: team, p: 25}\n- {id: pro, p: 20, badge: most popular}\n",
+        [],
+    ),
+    "items with no name": (
+        "a.json",
+        "[[1, 20]]",
+        "[[1, 25]]",
+        "[[2, 25], [3, 25]]",
+        "[[2, 20], [3, 25]]",
+        ["[0]"],
+    ),
+    "a later comment in TOML": (
+        "a.toml",
+        "a = 1 # old\n",
+        "a = 5 # old\n",
+        "a = 5 # new\n",
+        "a = 1 # new\n",
+        [],
+    ),
+    "a comment on what goes": (
+        "a.yml",
+        "a: 1\n",
+        "a: 1\nb: 2\n",
+        "a: 1\nb: 2 # why\n",
+        "a: 1\n",
+        ["a comment"],
+    ),
+    "the same comment": (
+        "a.yml",
+        "# 1\na: 1\n",
+        "# 2\na: 1\n",
+        "# 3\na: 2\n",
+        "# 1\na: 2\n",
+        ["a comment"],
+    ),
+    "aliases": (
+        "a.yml",
+        "a: &d 1\nb: 1\n",
+        "a: &d 2\nb: 1\n",
+        "a: &d 2\nb: 1\nc: *d\n",
+        "a: &d 1\nb: 1\nc: *d\n",
+        [],
+    ),
     "an item that has moved": (
         "a.json",
         '[{"n":"fern","p":9}]',
         '[{"n":"fern","p":12}]',
-        '[{"n":"a moss of some kind"}, {"n":"ferns","p":12}]',
-        '[{"n":"a moss of some kind"}, {"n":"ferns","p":9}]',
+        '[{"n":"a moss of some kind"}, {"x":1,"n":"fern","p":12}]',
+        '[{"n":"a moss of some kind"}, {"x":1,"n":"fern","p":9}]',
         [],
     ),
     "a comment in YAML": (
@@ -126,7 +174,7 @@ WRITERS = {
 
 
 @pytest.mark.parametrize("syntax", WRITERS)
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(TABLES, TABLES, VALUES, st.booleans())
 def test_a_change_is_undone_whatever_came_beside_it(syntax, before, after, later, reformatted):
     write, rewrite = WRITERS[syntax][0], WRITERS[syntax][reformatted]

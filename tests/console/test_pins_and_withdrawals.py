@@ -139,6 +139,27 @@ def test_a_withdrawn_file_is_gone_everywhere_and_nothing_brings_it_back(site):
     assert site.command("POST", "withdraw", path="src/never").status_code == 404
 
 
+def test_a_withdrawal_follows_a_rename_and_may_spare_a_clean_live_page(site):
+    prose = "We grow ferns and mosses by the river."
+    site.publish({"content/c.md": f"{prose} hunter2", "content/other": "Gone too"})
+    site.publish({"content/c.md": None, "content/other": None, "content/d.md": f"{prose} hunter2!"})
+    site.publish({"content/d.md": prose})
+    assert (
+        "under content/c.md"
+        in site.command("POST", "withdraw", path="./content/d.md", keep_live=True).json["detail"]
+    )
+    assert ("hunter2" in site.all_that_is_public(), blobs(site)) == (False, ["Gone too", prose])
+
+
+def test_withdrawing_a_folder_covers_what_waits_behind_a_pin(site):
+    site.publish({"content/d/a": "1", "content/b": "kept"})
+    site.command("PUT", "pin", version=1)
+    site.publish({"content/d/a": "hunter2"})
+    site.command("POST", "withdraw", path="content/d")
+    site.command("DELETE", "pin")
+    assert site.live_paths() == {"content/b"}
+
+
 def test_withdrawn_words_are_gone_and_are_not_recorded_again(site):
     before = site.publish({"content/a": "1"})
     commit = site.publish(

@@ -15,6 +15,7 @@ from glasslog_cli.options import or_default
 from glasslog_cli.user_files import read_text
 
 _TIMEOUT_SECONDS = 60
+_TRIES = 60
 
 
 class ProblemError(GlasslogError):
@@ -46,7 +47,7 @@ class Console:
         given = {name: value for name, value in fields.items() if value is not None}
         path = f"/api/sites/{quote(self._site or self._only_site(), safe='')}/{route}"
         answer = self._send(
-            method, path, **{"json" if method in ("POST", "PUT") else "params": given}
+            method, path, _TRIES, **{"json" if method in ("POST", "PUT") else "params": given}
         )
         deadline = time.monotonic() + COMMAND_SECONDS
         while answer.status_code == 202:
@@ -62,7 +63,9 @@ class Console:
             raise ConfigError(f"Add --site, with one of: {', '.join(names)}.")
         return str(self._site)
 
-    def _send(self, method: str, path: str, **options: Any) -> requests.Response:
+    def _send(
+        self, method: str, path: str, tries: int = _TRIES, **options: Any
+    ) -> requests.Response:
         try:
             answer = self._session.request(
                 method, self._url + path, timeout=_TIMEOUT_SECONDS, allow_redirects=False, **options
@@ -79,6 +82,10 @@ class Console:
                 f"{self._url} answers {answer.status_code}, unlike the console. Under `glasslog "
                 "serve`, that is two ports after the site's."
             )
+        # It is fetching the repository for the first time.
+        if answer.status_code == 503 and "Retry-After" in answer.headers and (tries := tries - 1):
+            time.sleep(1)
+            return self._send(method, path, tries, **options)
         if not answer.ok:
             raise ProblemError(answer.json())
         return answer

@@ -84,7 +84,10 @@ def status(console: "Console") -> Answer:
 @cursor_option
 def log(console: "Console", **query: str | None) -> Answer:
     """List the changes to the whole repository."""
-    return console.call("GET", "changes", **query)
+    # One request looks only so far for a category.
+    while not (page := console.call("GET", "changes", **query))["changes"] and page["next"]:
+        query["cursor"] = page["next"]
+    return page
 
 
 @_command(wording.show)
@@ -143,14 +146,18 @@ def unpin(console: "Console", host: str | None) -> Answer:
 @_command(wording.outcome)
 @click.argument("path", required=False)
 @click.option("--commit", help="Withdraw this commit's words, in place of a file.")
+@click.option("--keep-live", is_flag=True, help="Spare the live bytes, if those are clean.")
 @click.option("--yes", is_flag=True, help="Do not ask at a terminal.")
-def withdraw(console: "Console", path: str | None, commit: str | None, yes: bool) -> Answer:
+def withdraw(
+    console: "Console", path: str | None, commit: str | None, keep_live: bool, yes: bool
+) -> Answer:
     """Remove every version of the file or folder PATH from all public views, for good."""
     if (path is None) == (commit is None):
         raise click.UsageError("Give either PATH or --commit.")
     if not yes and _can_ask():
-        click.confirm("This cannot be undone. Withdraw it?", abort=True)
-    return console.call("POST", "withdraw", path=path, commit=commit)
+        also = "What is live goes too. " * bool(path and not keep_live)
+        click.confirm(f"{also}This cannot be undone. Withdraw it?", abort=True)
+    return console.call("POST", "withdraw", path=path, commit=commit, keep_live=keep_live)
 
 
 @_command(wording.answered)

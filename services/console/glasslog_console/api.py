@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from flask import Blueprint, Response, jsonify, request
 from pydantic import BaseModel, ValidationError
 from pydantic.json_schema import models_json_schema
+from pydantic_core import ErrorDetails
 from werkzeug.exceptions import BadRequest, UnsupportedMediaType
 
 from glasslog.objects import Json
@@ -52,7 +53,7 @@ class Route:
             return model.model_validate_json(request.get_data())
         except ValidationError as error:
             problems = (
-                f"{'.'.join(map(str, each['loc'])) or 'body'}: {each['msg']}"
+                f"{'.'.join(map(str, each['loc'])) or 'body'}: {_said(each)}"
                 for each in error.errors()
             )
             raise BadRequest("; ".join(problems)[:1000]) from None
@@ -123,6 +124,13 @@ def _openapi(routes: list[Route]) -> Json:
             "securitySchemes": {"operator": {"type": "http", "scheme": "bearer"}},
         },
     }
+
+
+def _said(problem: ErrorDetails) -> str:
+    if problem["type"] != "string_pattern_mismatch":
+        return problem["msg"]
+    forms = {"commit": "a commit's id", "host": "a host name", "cursor": "an answer's `next`"}
+    return f"must be {forms[str(problem['loc'][0])]}"
 
 
 def _content(model: type[BaseModel]) -> Json:

@@ -79,7 +79,9 @@ def answer_to(question: str, workplace: Workplace) -> Answer:
 
 
 def _numbers(text: str) -> list[int]:
-    return list(dict.fromkeys(map(int, re.findall(r"\d+", " ".join(_VERSIONS.findall(text))))))
+    spans = re.findall(r"(\d+)(?:(?: to |-)(\d+))?", " ".join(_VERSIONS.findall(text)))
+    numbers = (range(int(first), int(last or first) + 1)[:_SUMMARISED] for first, last in spans)
+    return list(dict.fromkeys(number for span in numbers for number in span))
 
 
 def _likeliest(question: str, summaries: dict[int, str]) -> list[int]:

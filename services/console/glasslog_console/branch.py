@@ -53,7 +53,10 @@ class Branch:
             return Repository(self._path)
         if self._is_empty:
             return None
-        raise ServiceUnavailable(self.problem or "The repository is being fetched.", retry_after=2)
+        retry_after = 2 if fetching.is_alive() else None
+        raise ServiceUnavailable(
+            self.problem or "The clone cannot be read.", retry_after=retry_after
+        )
 
     def at(self, tip: str) -> Repository:
         return Repository(self._path, tip)

@@ -125,7 +125,9 @@ def diff_of(repository: Repository, change: Difference) -> FileDiff:
         if is_long
         else [TextPiece(**p._asdict()) for p in diff_lines(old_lines, new_lines)],
         reformatted=is_reformatted,
-        note="It was reformatted: no value changed." if is_reformatted else None,
+        note="It was reformatted: only layout or comments, and no value changed."
+        if is_reformatted
+        else None,
     )
 
 

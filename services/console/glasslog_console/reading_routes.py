@@ -115,6 +115,8 @@ def change(query: PathQuery, commit: str) -> Change:
                 else FileDiff(**dict(row_of(each)), note=_LEFT_OUT, left_out=True)
             )
             room -= len(files[-1].diff or "")
+    if query.path and not files:
+        raise NotFound("The commit did not change this path.")
     view = workplace.reader.view()
     card = card_of(view, branch, whole, Categories(workplace.site))
     numbers = {card.version, card.version - 1} - {0} if card.version else set()

@@ -3,7 +3,7 @@
 from pydantic import Field
 from werkzeug.exceptions import ServiceUnavailable
 
-from glasslog.ledger.state import host_id
+from glasslog.ledger.state import WHOLE_SITE, host_id
 from glasslog.models import Delivery, Model
 from glasslog.public_text import printable
 from glasslog_console.workplace import Workplace
@@ -61,6 +61,11 @@ def status_of(workplace: Workplace) -> Status:
         )
 
     hosts = list(map(serving, [None, *site.hosts]))
+    listed = {WHOLE_SITE, *map(host_id, site.hosts)}
+    for key in view.state.pins.keys() - listed:
+        # The ledger has only its hash. To unpin it, the operator must know its name.
+        name, version = f"(no longer in hosts: {key[:8]})", view.state.pins[key]
+        hosts.append(Serving(host=name, version=version, commit=None, pinned=True, ahead=None))
     synced = standing.get("synced_at")
     return Status(
         site=workplace.name,

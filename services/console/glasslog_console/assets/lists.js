@@ -117,7 +117,7 @@ export function drawList(into) {
   into.replaceChildren(days, end);
   let lastDay = "";
 
-  /** @param {string} [cursor] */
+  /** @param {string} [cursor] @returns {Promise<void>} */
   async function load(cursor) {
     end.replaceChildren("Loading…");
     try {
@@ -125,6 +125,8 @@ export function drawList(into) {
       if (!cursor && page.categories) days.append(filters(page.categories));
       if (!cursor && page.stale)
         days.append(failure(new Error(`Newer commits may be missing. ${page.stale}`)));
+      // One request looks only so far for a category.
+      if (!page[name].length && page.next && end.isConnected) return await load(page.next);
       for (const each of page[name]) {
         if (day(each[ts]) !== lastDay) {
           lastDay = day(each[ts]);

@@ -71,7 +71,7 @@ class Desk:
             elif error:
                 said = f"But the site cannot be brought up to date: {error}"
             else:
-                said = f"Version {version} is live."
+                said = f"Version {version} is live{', but not on pinned hosts' * bool(state.pins)}."
             detail = f"{outcome.detail} {said}"
             self._finish(command, outcome.model_copy(update={"detail": detail, "version": version}))
 

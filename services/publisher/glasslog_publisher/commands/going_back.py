@@ -155,7 +155,7 @@ class GoingBack:
             else f"Pushed {commit[:7]}."
         )
         if parents:
-            detail += f" Its folder had been deleted, so these come back too: {', '.join(parents)}."
+            detail += f" Its folder had been deleted, so these come back: {', '.join(parents)}."
         return Outcome(
             result="pull-request" if pull else "reverted" if reverts else "restored",
             detail=detail,

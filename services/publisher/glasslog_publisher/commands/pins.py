@@ -16,7 +16,7 @@ def pin(
     what, key = host or "The site", host_id(host) if host else None
     if to and site.site_url:
         raise RefusedCommandError("This site is hosted elsewhere. Roll back its deployment there.")
-    if to and host and host not in site.hosts:
+    if host and host not in site.hosts and (to or key not in state.pins):
         raise RefusedCommandError(f"{host} is not in this site's `hosts`.", "not-found")
     if to and to > state.version:
         raise RefusedCommandError(f"There is no version {to}.", "not-found")
@@ -24,7 +24,7 @@ def pin(
         raise RefusedCommandError(
             f"The files of version {to} are no longer kept. Restore it instead."
         )
-    now = f"{what} is pinned to version {to}." if to else f"{what} is not pinned."
+    now = f"{what} is pinned to version {to}." if to else f"{what} has no pin of its own."
     if state.pins.get(key or WHOLE_SITE) == to:
         return Outcome(result="already-at-target", detail=now, version=to)
     writer.append(Pin(version=state.version, command=command, host=key, to=to))

@@ -1,20 +1,25 @@
 """Takes a file's bytes or a commit's words out of every public view, and out of the store."""
 
 import hashlib
+import posixpath
+import stat
 import time
 from contextlib import suppress
 
 from glasslog.commands import Outcome, RefusedCommandError, WithdrawRequest
 from glasslog.ledger.payloads import Withdraw
 from glasslog.ledger.state import State
-from glasslog.manifest import File, Manifest
+from glasslog.manifest import Manifest
 from glasslog.objects import blob_key, digest_of, record_key
 from glasslog.reader import Reader, View
 from glasslog.records import Records
 from glasslog.repo.clone import DamagedCloneError
-from glasslog.repo.repository import Repository
+from glasslog.repo.commit_files import tree_changes
+from glasslog.repo.repository import Repository, subtree
 from glasslog.repo.source import Source
 from glasslog.versions import SUMMARIES, Edition
+from glasslog_publisher.commands.lineage import Lineage, blobs_in
+from glasslog_publisher.lfs import parse_pointer
 from glasslog_publisher.writer import LedgerWriter
 
 # An entry may have 64 kB.
@@ -33,7 +38,8 @@ class Withdrawals:
     def withdraw(self, command: str, request: WithdrawRequest) -> Outcome:
         if request.commit:
             return self._words(command, request.commit.lower())
-        return self._bytes(command, (request.path or "").strip("/"))
+        path = posixpath.normpath(request.path or "").strip("/")
+        return self._bytes(command, path, keep_live=request.keep_live)
 
     def sweep(self) -> None:
         """Each publisher does, since one that was overtaken may have stored it all again."""
@@ -75,13 +81,20 @@ class Withdrawals:
         detail = f"The words of {commit[:7]} are withdrawn. They are still in git."
         return Outcome(result="withdrawn", detail=detail, commit=commit)
 
-    def _bytes(self, command: str, path: str) -> Outcome:
+    def _bytes(self, command: str, path: str, *, keep_live: bool) -> Outcome:
         state = self._writer.state
-        if not path or (ever := self._ever_at(path)) is None:
+        if posixpath.basename(path).lower() in ("_redirects", "_headers"):
+            raise RefusedCommandError(
+                "Rules cannot be withdrawn. Remove them in git, and they end."
+            )
+        if not path or not (lineage := Lineage(self._reader, state, path)).paths:
             raise RefusedCommandError(
                 "Nothing has been live at this path. Give it as it is in the repository.",
                 "not-found",
             )
+        assert state.live
+        live = Manifest(self._reader.objects, state.live.manifest)
+        ever = lineage.blobs - blobs_in(live) if keep_live else lineage.blobs | self._at_tip(path)
         # Every empty file has the same bytes.
         blobs = sorted(ever - state.withdrawn_blobs - {_EMPTY})
         if not blobs:
@@ -95,26 +108,26 @@ class Withdrawals:
             mark = command if start + _BLOBS_PER_ENTRY >= len(blobs) else ""
             part = tuple(blobs[start : start + _BLOBS_PER_ENTRY])
             self._writer.append(Withdraw(version=state.version, command=mark, blobs=part))
-        return Outcome(
-            result="withdrawn",
-            detail=f"Every version of it ({len(blobs):,}) is withdrawn, with any copy. It is still "
-            "in git, and an edit publishes it anew: remove what must not be seen first.",
+        which = "Its earlier versions" if keep_live else "All its versions, the live one too,"
+        names = f", and under {', '.join(lineage.paths[1:])}" * (len(lineage.paths) > 1)
+        detail = (
+            f"{which} are withdrawn ({len(blobs):,}), also as identical copies{names}. They are "
+            "still in git, and any edit of one would be published."
         )
+        return Outcome(result="withdrawn", detail=detail)
 
-    def _ever_at(self, path: str) -> set[str] | None:
-        reader, state = self._reader, self._writer.state
-
-        def at(number: int) -> File | Manifest | None:
-            return Manifest(reader.objects, reader.ledger.made(state, number).manifest).find(path)
-
-        found = set(filter(None, reader.store.each(at, range(1, state.version + 1))))
-        blobs = {each.blob for each in found if isinstance(each, File)}
-        blobs |= {f.blob for each in found if isinstance(each, Manifest) for _, f in each.files()}
-        # While the site is pinned or its tip refused, the branch may have one more.
-        if found and (tip := self._tip()) and (blob := tip.file(tip.tip, path)):
-            with tip.open(blob) as content:
-                blobs.add(digest_of(content))
-        return blobs if found else None
+    def _at_tip(self, path: str) -> set[str]:
+        """While the site is pinned or its tip refused, the branch may have more."""
+        if not (tip := self._tip()) or not (entry := tip.entry(tip.tip, path)):
+            return set()
+        inside = [after for _, _, after in tree_changes(tip, None, subtree(entry))]
+        blobs = set()
+        for each in inside or [entry]:
+            if each and stat.S_ISREG(each.mode):
+                with tip.open(each.id) as content:
+                    pointer = parse_pointer(each.id, content.read(1024))
+                    blobs.add(pointer.file.blob if pointer else digest_of(content))
+        return blobs
 
     def _tip(self) -> Repository | None:
         with suppress(DamagedCloneError):

@@ -1,21 +1,24 @@
 """Undoes a change to one text file: by fields where it has them, and otherwise by lines."""
 
 import re
+from collections import Counter
 from contextlib import suppress
 
 import tomlkit
 import yaml
+from tomlkit.items import Item
 
 from glasslog import pages
 from glasslog.diffs.fields import SYNTAXES, values_of
 from glasslog.diffs.text import MAX_LINES
 from glasslog_publisher.reverting import spans
 from glasslog_publisher.reverting.lines import revert_lines
-from glasslog_publisher.reverting.values import Undoing, make
+from glasslog_publisher.reverting.values import Undoing, at, make
 
 WHOLE_FILE = "the whole file"
 # Each edit reads the document anew.
 _MOST_CHARS_READ = 8 * 2**20
+_STRING_OR_COMMENT = re.compile(r"""(?<!\w)(?:"[^"\n]*"|'[^'\n]*')|((?<!\S)#.*)""")
 _FRONT_MATTER = re.compile(
     r"(\s*(---|\+\+\+)[ \t]*\n)(.*?)^(\2[ \t]*(?:\n|\Z))", re.DOTALL | re.MULTILINE
 )
@@ -57,20 +60,37 @@ def _revert_data(before: str, after: str, now: str, syntax: str | None) -> tuple
     if not syntax or old is None or new is None or current is None:
         return revert_lines(before, after, now)
     wanted = Undoing(old, new, current)
+    by_lines, line_drift = revert_lines(before, after, now, forced=False)
+    was, became, are = map(_comments, (before, after, now))
+    # A comment that the change rewrote has been rewritten again.
+    is_contested = bool(line_drift and was - became - are and became - was - are)
     # Lines first, since they also bring back comments. Either way, the values must come out right.
-    for text in (revert_lines(before, after, now, forced=False)[0], now):
+    for text in (*[revert_lines(before, after, now)[0]] * is_contested, by_lines, now):
         with suppress(ValueError, LookupError, TypeError, AttributeError, yaml.YAMLError):
             if (values := values_of(text, syntax)) not in (None, wanted.result):
                 text = _edited(text, Undoing(old, new, values or {}), before, syntax)
             if values_of(text, syntax) == wanted.result:
-                return text, wanted.drift
+                is_lost = syntax != "json" and (
+                    is_contested or bool(are - became - _comments(text))
+                )
+                return text, wanted.drift + ["a comment"] * is_lost
+    # With YAML's aliases, one line is the value of several fields.
+    if not line_drift and values_of(by_lines, syntax) is not None:
+        return by_lines, wanted.drift
     return before, [*wanted.drift, WHOLE_FILE]
+
+
+def _comments(text: str) -> Counter[str]:
+    return Counter(comment.strip() for comment in _STRING_OR_COMMENT.findall(text) if comment)
 
 
 def _edited(text: str, undoing: Undoing, before: str, syntax: str) -> str:
     if syntax == "toml":
         document, donor = tomlkit.parse(text), tomlkit.parse(before)
         for edit in undoing.edits:
+            # A value without a comment takes over that of the one which it replaces.
+            if edit.action == "set" and isinstance(item := at(donor, edit.source), Item):
+                item.trivia.comment = item.trivia.comment_ws = ""
             make(edit, document, donor)
         return tomlkit.dumps(document)
     if len(undoing.edits) * (len(text) + len(before)) <= _MOST_CHARS_READ:

@@ -20,12 +20,13 @@ def revert_lines(
     old, base, new = (_lines(text) for text in (before, after, now))
     undoing, later = _hunks(base, old), _hunks(base, new)
     result: list[str] = []
-    drift, position, shift = [], 0, 0
+    drift: list[tuple[int, int]] = []
+    position = shift = 0
     for start, end, ours, theirs in _regions(undoing, later):
         undone, current = _applied(base, start, end, ours), _applied(base, start, end, theirs)
         if has_drifted := bool(ours and theirs and undone != current):
             first, last = start + shift + 1, start + shift + len(current)
-            drift.append(f"lines {first} to {last}" if last > first else f"line {first}")
+            drift.append((drift.pop()[0] if drift and drift[-1][1] + 1 == first else first, last))
         result += [
             *base[position:start],
             *(undone if ours and (forced or not has_drifted) else current),
@@ -34,7 +35,9 @@ def revert_lines(
     text = "".join([*result, *base[position:]])
     # Whether the last line is ended is a change of its own.
     is_ended = _is_ended(before if _is_ended(before) != _is_ended(after) else now)
-    return text if is_ended else text.removesuffix("\n"), drift
+    return text if is_ended else text.removesuffix("\n"), [
+        f"lines {first} to {last}" if last > first else f"line {first}" for first, last in drift
+    ]
 
 
 def _is_ended(text: str) -> bool:
@@ -46,9 +49,12 @@ def _lines(text: str) -> list[str]:
 
 
 def _hunks(base: list[str], other: list[str]) -> list[_Hunk]:
-    hunks, position = [], 0
+    hunks: list[_Hunk] = []
+    position = 0
     for old, new, same in blocks(base, other):
-        if not same:
+        if not same and len(old) == len(new):
+            hunks += (_Hunk(n, n + 1, [line]) for n, line in enumerate(new, position))
+        elif not same:
             hunks.append(_Hunk(position, position + len(old), new))
         position += len(old)
     return hunks

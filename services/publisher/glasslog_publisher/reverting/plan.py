@@ -2,15 +2,16 @@
 
 import stat
 from itertools import accumulate
-from posixpath import join
+from posixpath import basename, join
 from typing import NamedTuple
 
+from pygit2 import Oid
 from pygit2.enums import FileMode
 
 from glasslog import pages
 from glasslog.commands import Drift
 from glasslog.public_text import printable
-from glasslog.repo.commit_files import file_changes
+from glasslog.repo.commit_files import file_changes, tree_changes
 from glasslog.repo.repository import Repository, TreeEntry, subtree
 from glasslog_publisher.lfs import parse_pointer
 from glasslog_publisher.reverting.documents import WHOLE_FILE, revert_content
@@ -36,11 +37,12 @@ class _Planner:
         self._commit = commit
         self._changes = {name: sides for name, *sides in file_changes(branch, commit)}
         self._parents: dict[str, TreeEntry] = {}
+        self._arrivals: dict[tuple[Oid, str], str] | None = None
         self._last_seen: dict[str, str | None] = {}
 
     def plan(self) -> Plan:
         changes: dict[str, TreeEntry | None] = {}
-        drift = []
+        drift, returned = [], []
         for path, (before, after) in sorted(self._changes.items()):
             now = self._branch.entry(self._branch.tip, path)
             if now == before or (subtree(now) and not before):
@@ -48,13 +50,15 @@ class _Planner:
             obstacles = self._obstacles(path, now) if before else []
             if before and not now and not obstacles:
                 now = self._with_its_folder(path)
+                obstacles = self._moves(path, now)
+                returned += [path] * (now is not None)
             changes[path], fields = self._reverted(
                 path, before, after, None if subtree(now) else now
             )
             if fields or obstacles:
                 drift.append(Drift(path=printable(path), fields=fields + obstacles))
         parents = {path: entry for path, entry in self._parents.items() if path not in changes}
-        return Plan(parents | changes, drift, sorted(map(printable, parents)))
+        return Plan(parents | changes, drift, sorted(map(printable, [*parents, *returned])))
 
     def _obstacles(self, path: str, now: TreeEntry | None) -> list[str]:
         """What must make way, and is not going anyway."""
@@ -83,6 +87,20 @@ class _Planner:
                 if each not in self._changes and (found := self._branch.entry(last, each)):
                     self._parents[each] = found
         return self._branch.entry(last, path)
+
+    def _moves(self, path: str, last: TreeEntry | None) -> list[str]:
+        """Bringing back a file that has only moved would leave two of it."""
+        if last is None:
+            return []
+        if self._arrivals is None:
+            trees = (self._branch.commit(each).tree_id for each in (self._commit, self._branch.tip))
+            self._arrivals = {
+                (after.id, basename(name)): name
+                for name, before, after in tree_changes(self._branch, *trees)
+                if after and not before
+            }
+        moved = self._arrivals.get((last.id, basename(path)))
+        return [f"moved to {printable(moved)}"] if moved else []
 
     def _last_commit_with(self, folder: str) -> str | None:
         """Since the change."""

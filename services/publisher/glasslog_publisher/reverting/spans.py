@@ -77,11 +77,25 @@ def _with(text: str, holder: _Span, previous: _Span | None, before: str, donor: 
     )
     is_inline = holder.is_flow and "\n" not in text[holder.start : first.lead]
     gap = "," * holder.is_flow + (" " if is_inline else f"\n{indent}")
-    member = _moved(before, donor, indent)
+    member = _moved(
+        before, donor if holder.is_flow else _with_comments(before, donor, text), indent
+    )
     if previous is None:
         return text[: first.lead] + member + gap + text[first.lead :]
     end = previous.end if holder.is_flow else _line_end(text, previous.end)
     return text[:end] + gap + member + text[end:]
+
+
+def _with_comments(before: str, span: _Span, text: str) -> _Span:
+    """Those on its last line, and those just above it that the text no longer has."""
+    lead = span.lead
+    while lead > _column(before, lead) and not before[_line_start(before, lead) : lead].strip():
+        start = _line_start(before, _line_start(before, lead) - 1)
+        line = before[start : _line_end(before, start)]
+        if not line.lstrip().startswith("#") or line.strip() in text:
+            break
+        lead = start + len(line) - len(line.lstrip())
+    return _Span(lead, _line_end(before, span.end))
 
 
 def _moved(text: str, span: _Span, indent: str) -> str:

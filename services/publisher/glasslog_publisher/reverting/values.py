@@ -1,18 +1,13 @@
 """Which fields to set, remove or put back, to undo a change to a document's values."""
 
-import json
 from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any, Literal, NamedTuple
 
-from rapidfuzz.distance import Indel
-
 from glasslog.diffs.fields import Value, member_name
-from glasslog.diffs.text import blocks
+from glasslog_publisher.reverting.alignment import aligned
 
 Place = tuple[str | int, ...]
-_LEAST_LIKENESS = 0.5
-_MOST_COMPARED_PAIRS = 10_000
 
 
 class Edit(NamedTuple):
@@ -58,7 +53,7 @@ class Undoing:
     def _list_edits(
         self, before: list[Value], after: list[Value], now: list[Value], place: Place, source: Place
     ) -> Iterator[Edit]:
-        was, has_become = _aligned(after, before, follows_moves=False), _aligned(after, now)
+        (was, _), (has_become, guessed) = aligned(after, before, in_order=True), aligned(after, now)
         if place and not was and now == after:
             yield Edit("set", place, source)
             return
@@ -74,6 +69,8 @@ class Undoing:
             if old is not None:
                 positions[old] = position
             if old is not None and new is not None:
+                if n in guessed and before[old] != item:
+                    self.drift.append(_name((*place, new)))
                 yield from self._edits(before[old], item, now[new], (*place, new), (*source, old))
             elif new is not None:
                 self.drift += [_name((*place, new))] * (now[new] != item)
@@ -91,44 +88,6 @@ class Undoing:
                         (position, old, Edit("insert", (*place, position), (*source, old)))
                     )
         yield from (edit for *_, edit in sorted(moves, key=lambda move: move[:2], reverse=True))
-
-
-def _aligned(one: list[Value], other: list[Value], *, follows_moves: bool = True) -> dict[int, int]:
-    """Which item is which: equal ones in their order, then alike ones, then by their places."""
-    left, right = ([json.dumps(item, sort_keys=True) for item in side] for side in (one, other))
-    pairs: dict[int, int] = {}
-    gaps: list[tuple[range, range]] = []
-    start = other_start = 0
-    for old, new, same in blocks(left, right):
-        spans = range(start, start + len(old)), range(other_start, other_start + len(new))
-        start, other_start = spans[0].stop, spans[1].stop
-        if same:
-            pairs.update(zip(*spans, strict=True))
-        else:
-            gaps.append(spans)
-    taken = set(pairs.values())
-
-    def pair(candidates: list[tuple[int, int]]) -> None:
-        for ours, theirs in candidates:
-            if ours not in pairs and theirs not in taken:
-                pairs[ours] = theirs
-                taken.add(theirs)
-
-    if follows_moves:
-        moved = {right[n]: n for _, span in gaps for n in span}
-        pair([(n, moved[left[n]]) for span, _ in gaps for n in span if left[n] in moved])
-    for ours, theirs in gaps:
-        if len(ours) * len(theirs) <= _MOST_COMPARED_PAIRS:
-            likeness = {
-                (a, b): Indel.normalized_similarity(left[a][:2000], right[b][:2000])
-                for a in ours
-                for b in theirs
-            }
-            ranked = sorted(likeness, key=lambda each: -likeness[each])
-            pair([each for each in ranked if likeness[each] >= _LEAST_LIKENESS])
-        if len(ours) == len(theirs):
-            pair(list(zip(ours, theirs, strict=True)))
-    return pairs
 
 
 def at(document: Any, place: Place) -> Any:
