@@ -29,6 +29,7 @@ bench: .venv/installed
 	$(BIN)/python -m benchmarks.publish
 	$(BIN)/python -m benchmarks.steps
 	$(BIN)/python -m benchmarks.verify
+	$(BIN)/python -m benchmarks.graph
 
 # Needs root, as buildah's chroot isolation does.
 image-test: .venv/installed

@@ -50,6 +50,8 @@ class Words(Model):
     pushed_by: str | None
     requested_by: list[str]
     limitations: list[str]
+    run: int | None = None
+    """That of its `Glasslog-Run` trailer, if one of the site's agents made it."""
 
 
 class Row(Model):

@@ -9,7 +9,7 @@ from glasslog.models import Model
 
 ENGINE_NAMES = {
     *("_activity", "_changes", "_changes.atom", "_embed.js", "_graph", "_healthz", "_history"),
-    *("_ledger", "_raw", "_readyz", "_runs", "_versions"),
+    *("_graph.json", "_ledger", "_raw", "_readyz", "_runs", "_versions"),
 }
 """What a URL starts with if it is Glasslog's own."""
 MAX_LINE_CHARS = 8_000

@@ -45,6 +45,11 @@ class State(Model):
         """Differs between two states if they may serve different files."""
         return self.version, self.pins, len(self.withdrawn_blobs)
 
+    @property
+    def wording(self) -> tuple[object, ...]:
+        """Differs between two states if they may show other names or words of the same version."""
+        return self.disclosure, len(self.withdrawn_commits), len(self.withdrawn_blobs), self.prunes
+
     def after(self, entry: Entry) -> "State":
         update: dict[str, Any] = {"seq": entry.seq, "hash": entry.hash}
         match entry.kind:

@@ -168,6 +168,7 @@ def test_every_page_fits_keeps_still_if_asked_and_passes_axe(live, repo, visit):
         ):
             page.goto(live.url + path)
             if path == "/_history":
+                live.report(step(path="content/b.txt"))
                 expect(page.locator("glasslog-follow pre")).to_be_attached()
                 page.locator("summary").first.click()
                 expect(page.locator(".lamp")).to_have_css("animation-name", "none")

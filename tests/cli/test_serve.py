@@ -220,5 +220,5 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
         assert "scripted" in served.log()
     assert changes["changes"][-2]["actor"]["name"] == "scripted-writer"
     assert [step["target"] for step in activity["agents"][0]["steps"]] == [
-        *("blog/hello.md", "searching", "thinking", "a draft in blog/", "glasslog commit")
+        *("content/plants.csv", "searching", "thinking", "a draft in blog/", "glasslog commit")
     ]

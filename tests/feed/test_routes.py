@@ -1,7 +1,7 @@
 import pytest
 
 from glasslog.config import Config
-from glasslog_feed import api, ledger_routes
+from glasslog_feed import ledger_routes
 from glasslog_feed.hosts import Hosts
 from tests.rigs.chain import first_fault, parse_lines
 
@@ -93,7 +93,7 @@ def test_a_bad_request_gets_a_problem(site, path, status):
 
 
 def test_versions_are_paged_by_cursor(site, monkeypatch):
-    monkeypatch.setattr(api, "PAGE_LENGTH", 2)
+    monkeypatch.setattr("glasslog.paging.PAGE_LENGTH", 2)
     for n in range(3):
         site.publish({"content/a": str(n)}, f"Edit {n}")
     first = site.get("/_versions").json

@@ -80,7 +80,7 @@ class Installation:
         """Every route's answer, and every name and byte in the store and in Redis's public keys."""
         routes = ["/", "/_changes", "/_versions", "/_ledger", "/_ledger/keys", "/_activity"]
         routes += [f"/_runs/{run['id']}" for run in self.get("/_runs").json["runs"]]
-        routes += ["/_history", "/_history/timeline.json", "/_changes.atom"]
+        routes += ["/_history", "/_history/timeline.json", "/_changes.atom", "/_graph.json"]
         numbers = [version["number"] for version in self.versions()]
         routes += [f"/{area}/{number}" for number in numbers for area in ("_versions", "_history")]
         parts = [self.get(route).data for route in routes]

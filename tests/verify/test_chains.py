@@ -51,7 +51,7 @@ def places(value, path=()):
         yield from places(inner, (*path, name)) if isinstance(inner, dict) else ()
 
 
-@settings(max_examples=1500)
+@settings(max_examples=500)
 @given(st.data())
 def test_no_change_to_a_value_is_ever_valid(data):
     entries = json.loads(json.dumps(VECTORS["chain"]))

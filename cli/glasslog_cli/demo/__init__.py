@@ -44,6 +44,7 @@ def run_demo(bind: str, port: int) -> None:
             "\nThis is a demo. Its two agents are scripted: no model runs, and nothing is kept.\n"
             f"  Site        {url}/\n"
             f"  History     {url}/_history\n"
+            f"  Graph       {url}/_graph\n"
             f"  Repository  {site['repo']} (clone it and push, if you like)\n"
         )
         run_roles(config, bind, port, greeting, Child("script", script, json.dumps(stage).encode()))

@@ -33,6 +33,7 @@ def play(writer: Actor, editor: Actor) -> None:
 
 def _write_note(writer: Actor, path: str, title: str, advice: str, *, is_draft: bool) -> None:
     writer.read("blog/hello.md")
+    writer.read("content/plants.csv")
     writer.use("WebSearch", query=f"a private query about {title}")
     writer.use("Bash", command="curl -H 'x-api-key: not-a-real-key' https://api.anthropic.com/v1")
     writer.write(
@@ -45,6 +46,7 @@ def _write_note(writer: Actor, path: str, title: str, advice: str, *, is_draft: 
 
 def _review(editor: Actor, path: str, title: str, advice: str, *, is_draft: bool) -> None:
     editor.read(path)
+    editor.read("content/garden.svg")
     editor.use("WebFetch", url="https://developer.mozilla.org/en-US/docs/Web/HTML")
     editor.use("Bash", command=f"npx markdownlint {path}", fails=is_draft)
     if not is_draft:

@@ -15,6 +15,7 @@ from glasslog_feed import activity_routes, ledger_routes, site_routes, widget_ro
 from glasslog_feed.activity import Activity
 from glasslog_feed.api import open_to_any_origin
 from glasslog_feed.compression import compressed
+from glasslog_feed.graph import routes as graph_routes
 from glasslog_feed.history import page_routes, version_routes
 from glasslog_feed.history.listed import Listed
 from glasslog_feed.hosts import Hosts, host_name
@@ -51,7 +52,12 @@ def create_app(config: Config) -> Flask:
     api = Blueprint("api", __name__)
     api.after_request(open_to_any_origin)
     history = Blueprint("history", __name__)
-    for routes in (version_routes.routes, page_routes.routes, page_routes.data_routes):
+    for routes in (
+        version_routes.routes,
+        page_routes.routes,
+        page_routes.data_routes,
+        graph_routes.routes,
+    ):
         history.register_blueprint(routes)
     api.register_blueprint(history)
     api.register_blueprint(widget_routes.routes)

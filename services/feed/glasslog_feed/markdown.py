@@ -97,6 +97,11 @@ def _name_headings(tokens: list[Token]) -> None:
             used[name] += 1
 
 
+def as_html(markdown: str) -> str:
+    """Neither limited nor cleaned: only for a short text that is to be read as plain words."""
+    return str(_parser.render(markdown))
+
+
 def opening_heading(markdown: str) -> str | None:
     first_block = markdown.lstrip("\n").partition("\n\n")[0]
     return _opening_heading(_parser.parse(first_block[:1024]))

@@ -1,5 +1,7 @@
 """A commit's words, as they may be recorded."""
 
+import re
+
 from pygit2 import Commit
 
 from glasslog.attribution import classify, tag_of
@@ -25,6 +27,8 @@ def words_of(commit: Commit, pusher: str | None, site: Site) -> Words:
     author, subject = public(claims.author.name), public(claims.subject)
     if actor.kind in ("human", "system"):
         actor = actor.model_copy(update={"name": author})
+    run = claims.trailer("glasslog-run") or ""
+    is_own = actor.kind == "agent" and actor.name in site.agents
     return Words(
         msg=subject,
         author=author,
@@ -33,4 +37,5 @@ def words_of(commit: Commit, pusher: str | None, site: Site) -> Words:
         pushed_by=public(pusher or "") or None,
         requested_by=trailers("requested-by"),
         limitations=trailers("limitation"),
+        run=int(run) if is_own and re.fullmatch("[0-9]{1,15}", run) else None,
     )

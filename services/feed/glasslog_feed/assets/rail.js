@@ -70,7 +70,7 @@ function item(entry, path) {
 }
 
 /** @param {Entry} entry */
-function meta({ key, kind, change, who, trust, evidence }) {
+function meta({ key, kind, change, who, trust, evidence, run }) {
   const badge =
     trust && h("span", { class: `trust ${trust}` }, trust === "verified" ? "Verified" : "Claimed");
   const link = change?.url && { href: change.url, rel: "noreferrer", "data-key": `sha ${key}` };
@@ -81,6 +81,7 @@ function meta({ key, kind, change, who, trust, evidence }) {
       h("span", {}, "Some of the commits before this are no longer in the branch."),
     who && h("bdi", { class: "who" }, who),
     evidence && h("span", { class: "why" }, badge, " ", h("span", {}, evidence)),
+    run && h("a", { class: "run", href: url(run.href), "data-key": `run ${key}` }, run.text),
     change && h(link ? "a" : "span", { class: "sha", ...link }, change.sha),
   );
 }

@@ -13,7 +13,7 @@
  * @typedef {{key: string, kind: string, version: number, position: number, ts: number,
  *   text: string, change?: Change,
  *   who?: string, colour?: string, trust?: string, evidence?: string | null, summary?: string,
- *   summary_from?: string, summary_of?: string}} Entry
+ *   summary_from?: string, summary_of?: string, run?: {text: string, href: string} | null}} Entry
  * @typedef {{version: number, path: string | null, entries: Entry[], actors: string[],
  *   tags: string[], next: string | null}} TimelinePage
  */

@@ -45,13 +45,14 @@ def history() -> Response:
     view: View = g.view
     query = timeline_query()
     page = timeline(view, query)
-    return _page(
+    return engine_page(
         "timeline",
         page["entries"],
         query=query,
         page=page,
         is_live=query.path and view.manifest.file(query.path),
         live_url=query.path and view.url_of(query.path),
+        has_runs=not query.path and g.activity.scene().narration.last_run > view.state.pruned.runs,
         agents=g.activity.scene().activity(view)["agents"],
     )
 
@@ -61,17 +62,17 @@ def version(number: str) -> Response:
     view: View = g.view
     only = path_argument()
     shown = detail(view, edition_named(number), only)
-    rows = [describe(change, view.site) for change in shown["commits"]]
-    return _page("version", rows, version=shown, only=only, newest=view.state.version)
+    rows = [describe(change, view, shown["number"]) for change in shown["commits"]]
+    return engine_page("version", rows, version=shown, only=only, newest=view.state.version)
 
 
 @routes.errorhandler(BadRequest)
 @routes.errorhandler(NotFound)
 def refused(error: HTTPException) -> Response:
-    return _page("refused", [], error.code or 400, error=error)
+    return engine_page("refused", [], error.code or 400, error=error)
 
 
-def _page(name: str, rows: Iterable[Json], status: int = 200, **context: Any) -> Response:
+def engine_page(name: str, rows: Iterable[Json], status: int = 200, **context: Any) -> Response:
     # The policy forbids `style` attributes, so each tag's colour gets a class.
     colours = sorted({row["colour"] for row in rows if "colour" in row})
     style = "".join(f".tint-{colour[1:]}{{--tint:{colour}}}" for colour in colours)
@@ -79,6 +80,7 @@ def _page(name: str, rows: Iterable[Json], status: int = 200, **context: Any) ->
         f"history/{name}.html",
         status,
         site=g.view.name,
+        has_graph=bool(g.view.site.agents),
         home=g.view.site.site_url or "/",
         rows=rows,
         tints=style,

@@ -5,6 +5,7 @@ from zlib import crc32
 from glasslog.attribution import without_tag
 from glasslog.config import Site
 from glasslog.objects import Json
+from glasslog.reader import View
 
 _PALETTE = ("#5aa7ff", "#3fbf81", "#b48cff", "#f0a13c", "#f0719b", "#35b8c9")
 _EVIDENCE = {
@@ -14,7 +15,7 @@ _EVIDENCE = {
 }
 
 
-def describe(change: Json, site: Site) -> Json:
+def describe(change: Json, view: View, version: int) -> Json:
     """`kind` decides what a row is folded with: only agents' rows stand alone."""
     row = {"change": change, "text": change["msg"], "who": change["author"]}
     if (actor := change["actor"]) is None:
@@ -27,10 +28,19 @@ def describe(change: Json, site: Site) -> Json:
         "kind": "agent",
         "text": without_tag(change["msg"]),
         "who": actor["name"] if actor["kind"] == "agent" else f"{row['who']} with {actor['name']}",
-        "colour": _colour(change["tag"] or "", actor["name"], site),
+        "colour": _colour(change["tag"] or "", actor["name"], view.site),
+        "run": _run_link(change, view, version),
         "trust": "verified" if is_verified else "claimed",
         "evidence": pushed if is_verified else _EVIDENCE[actor["basis"]],
     }
+
+
+def _run_link(change: Json, view: View, version: int) -> Json | None:
+    if change["actor"]["name"] not in view.site.agents or change["actor"]["kind"] != "agent":
+        return None
+    if (words := view.changes.words(change["commit"])) and words.run:
+        return {"text": f"run {words.run}", "href": f"/_graph?run={words.run}"}
+    return {"text": "its run", "href": f"/_graph?version={version}"}
 
 
 def _colour(tag: str, name: str, site: Site) -> str:

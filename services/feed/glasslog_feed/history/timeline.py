@@ -116,7 +116,7 @@ def _entries(
             entry["summary_of"] = f"Version {place.version}, of {commits:,} commits:"
     if change:
         # A commit's time is a claim, but it cannot be later than its publishing.
-        yield entry | describe(change, view.site) | {"ts": min(change["ts"], went_live)}
+        yield entry | describe(change, view, place.version) | {"ts": min(change["ts"], went_live)}
     elif "summary" in entry:
         text = (
             "From a commit that is not listed here"

@@ -1,0 +1,42 @@
+// The small timeline and the latest results at the head of /_history.
+import { h } from "./dom.js";
+import { agentsOf, nameOf, watchGraph } from "./graph-data.js";
+import { Lanes } from "./lanes.js";
+import { url } from "./server.js";
+
+const RUNS = "6";
+const RESULTS = 3;
+const lanes = new Lanes(/** @type {Element} */ (document.querySelector(".glance .lanes")));
+const results = /** @type {Element} */ (document.querySelector(".glance .results"));
+
+watchGraph({ runs: RUNS }, (graph) => {
+  if (!graph) return;
+  lanes.draw(graph);
+  const agents = agentsOf(graph);
+  // What merely changed meanwhile is no result of theirs.
+  const own = new Set(
+    graph.edges
+      .filter(({ basis }) => basis === "committed" || basis === "reported")
+      .map(({ to }) => to),
+  );
+  const outputs = graph.nodes.filter(
+    ({ id, role, path }) => role === "output" && path && own.has(id),
+  );
+  const newest = outputs
+    .reverse()
+    .filter((node, n) => outputs.findIndex(({ path }) => path === node.path) === n);
+  const items = newest.slice(0, RESULTS).map((node) => {
+    const href = url("/_graph", { path: node.path, run: node.run });
+    return h(
+      "li",
+      {},
+      h(
+        "a",
+        { href },
+        h("bdi", {}, node.preview?.title || nameOf(node)),
+        h("small", {}, `${agents.get(node.run)}, run ${node.run}`),
+      ),
+    );
+  });
+  if (!results.contains(document.activeElement)) results.replaceChildren(...items);
+});

@@ -1,0 +1,1 @@
+"""`/_graph`: what each agent read, ran and changed, from public steps and versions alone."""

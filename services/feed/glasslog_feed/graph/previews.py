@@ -1,0 +1,68 @@
+"""A glance at a file, from its live bytes."""
+
+import csv
+import re
+from contextlib import suppress
+from itertools import islice
+from urllib.parse import quote
+
+from markupsafe import Markup
+
+from glasslog import pages
+from glasslog.objects import Json
+from glasslog.public_text import printable
+from glasslog.reader import View
+from glasslog_feed import markdown
+from glasslog_feed.media_types import media_type
+
+MAX_PREVIEWS = 16
+_MAX_IMAGE_BYTES = 2 * 2**20
+_MOST_BYTES_READ = 64 * 1024
+_OPENING_CHARS = 200
+_NOT_PROSE = re.compile(r"<(head|script|style)\b.*?(</\1>|\Z)", re.IGNORECASE | re.DOTALL)
+
+
+def add_previews(view: View, nodes: list[Json]) -> None:
+    """The newest rows' come first. A reference is too small for one."""
+    room = MAX_PREVIEWS
+    for node in reversed(nodes):
+        if (
+            node["path"]
+            and room
+            and not node["refers_to"]
+            and (preview := _preview(view, node["path"]))
+        ):
+            node["preview"], room = preview, room - 1
+
+
+def _preview(view: View, path: str) -> Json | None:
+    if not (file := view.manifest.file(path)) or not view.may_show(path):
+        return None
+    if media_type(path).startswith("image/"):
+        address = f"/_versions/{view.state.version}/raw/{quote(path)}"
+        return {"image": address} if file.size <= _MAX_IMAGE_BYTES else None
+    is_table = path.lower().endswith((".csv", ".tsv"))
+    if not (is_table or pages.is_html(path) or pages.is_markdown(path)):
+        return None
+    with view.objects.open_blob(file.blob) as content:
+        start = content.read(_MOST_BYTES_READ)
+    with suppress(csv.Error, pages.FrontMatterError):
+        if is_table:
+            lines = start.decode("utf-8-sig", errors="replace").splitlines()
+            rows = csv.reader(lines, delimiter="\t" if path.lower().endswith(".tsv") else ",")
+            return {
+                "table": [[printable(cell[:40]) for cell in row[:3]] for row in islice(rows, 3)]
+            }
+        page = pages.parse_page(start)
+        html = (
+            page.body if pages.is_html(path) else markdown.as_html(page.body[: 10 * _OPENING_CHARS])
+        )
+        opening = Markup(_NOT_PROSE.sub("", html)[:8_000].replace("><", "> <")).striptags()[
+            :_OPENING_CHARS
+        ]
+        return (
+            {"title": page.title and page.title[:100], "opening": printable(opening)}
+            if opening or page.title
+            else None
+        )
+    return None

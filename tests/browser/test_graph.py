@@ -1,0 +1,148 @@
+"""`/_graph` in Chromium."""
+
+import re
+import time
+from itertools import combinations
+
+from playwright.sync_api import expect
+
+from tests.rigs.narrated import STOP, step
+from tests.rigs.pages import check_page
+from tests.rigs.processes import eventually
+from tests.rigs.served import serving
+
+
+def node(page, name):
+    return page.locator(f'.node[data-id="{name}"]')
+
+
+def overlaps(page, selector):
+    boxes = page.eval_on_selector_all(
+        selector, "all => all.map((each) => each.getBoundingClientRect().toJSON())"
+    )
+    assert boxes
+    return [
+        (a, b)
+        for a, b in combinations(boxes, 2)
+        if a["left"] < b["right"]
+        and b["left"] < a["right"]
+        and a["top"] < b["bottom"]
+        and b["top"] < a["bottom"]
+    ]
+
+
+def zoom(page):
+    return page.evaluate("new DOMMatrix(document.getElementById('world').style.transform).a")
+
+
+def test_a_page_of_the_demo_is_traced_to_its_run_and_the_run_is_replayed(tmp_path, visit):
+    with serving(tmp_path, "demo") as demo:
+        eventually(lambda: "edit: Link to" in demo.get("/_graph.json").text, seconds=180, pause=0.5)
+        for width, scheme in ((390, "light"), (1440, "dark")):
+            page = visit(width, color_scheme=scheme, reduced_motion="reduce")
+            page.goto(f"{demo.url}/blog/note-001")
+            page.locator("a[href^='/_history?path']").click()
+            page.get_by_role("link", name="Trace it to its run").click()
+            note, inspector = node(page, "run:1:file:blog/note-001.md"), page.locator("#inspector")
+            expect(note).to_have_attribute("aria-pressed", "true")
+            expect(note).to_be_in_viewport(ratio=1)
+            expect(inspector.get_by_role("link", name="Open the live page")).to_have_attribute(
+                "href", "/blog/note-001"
+            )
+            assert zoom(page) > 0.89
+            check_page(page)
+            note.press("ArrowLeft")
+            expect(inspector.locator("h2")).to_have_text("blog: Note 1: Watering")
+
+            page.clock.install()
+            inspector.get_by_role("button", name="Replay this run").click()
+            page.get_by_role("button", name="Pause").click()
+            slider = page.get_by_role("slider")
+            slider.press("Home")
+            expect(page.locator("#caption")).to_contain_text("scripted-writer began run 1")
+            expect(page.locator(".node:visible")).to_have_count(1)
+            slider.press("ArrowRight")
+            expect(page.locator("#caption")).to_contain_text("scripted-writer read blog/hello.md")
+            expect(note).to_be_hidden()
+            page.get_by_role("button", name="Speed").click()
+            page.get_by_role("button", name="Play", exact=True).click()
+            page.clock.run_for(6 * 350)
+            expect(note).to_be_visible()
+
+            page.goto(f"{demo.url}/_history")
+            expect(page.locator(".glance .names bdi")).to_have_text(
+                ["scripted-editor", "scripted-writer"]
+            )
+            expect(page.locator(".results a").first).to_be_visible()
+            check_page(page)
+            page.get_by_role("link", name="run 2", exact=True).click()
+            expect(node(page, "run:2")).to_have_attribute("aria-pressed", "true")
+            expect(node(page, "run:2:file:blog/note-001.md")).to_have_class(re.compile("reference"))
+            expect(note).not_to_have_class(re.compile("unlit"))
+            assert overlaps(page, ".node") == overlaps(page, ".tick") == []
+            check_page(page)
+
+
+def test_cards_arrive_with_a_flag_and_the_view_follows_only_if_asked(live, visit):
+    live.push({f"content/{n}.txt": "" for n in range(40)})
+    page = visit()
+    page.goto(f"{live.url}/_graph")
+    expect(page.locator("#extent")).to_have_text("No agent has run yet.")
+    live.report(step(path="content/0.txt"))
+    flag = page.locator(".flag")
+    expect(flag).to_have_text("waldo is working")
+    live.report(*(step(path=f"content/{n}.txt") for n in range(1, 40)))
+    last = node(page, "run:1:file:content/39.txt")
+    expect(last).to_be_attached()
+    expect(last).not_to_be_in_viewport()
+    expect(page.locator("#map")).to_be_visible()
+    page.get_by_role("button", name="Follow").click()
+    expect(last).to_be_in_viewport()
+    live.report(step("Bash", cmd="git push", status="waiting"))
+    expect(flag).to_have_text("waldo waits for a person")
+    expect(flag).to_have_css("background-color", "rgb(245, 183, 61)")
+    expect(flag).to_be_in_viewport()
+    page.mouse.move(1200, 500)
+    page.mouse.down()
+    page.mouse.move(1200, 200, steps=3)
+    page.mouse.up()
+    expect(page.get_by_role("button", name="Follow")).to_have_attribute("aria-pressed", "false")
+    page.get_by_role("button", name="Fit").click()
+    expect(page.locator("#map")).to_be_hidden()
+    expect(last.locator(".detail")).to_be_hidden()
+    live.report(STOP)
+    expect(flag).to_be_hidden()
+
+
+def test_5000_steps_add_no_elements_and_a_pause_is_folded(live, visit):
+    live.push({f"content/{n}.txt": "" for n in range(300)})
+    start = time.time() - 800
+    steps = [
+        step(
+            "Edit" if n % 10 == 0 else "Read",
+            path=f"content/{n % 300}.txt",
+            ts=start + n / 50 + 600 * (n >= 2500),
+            id=f"{n}",
+            status="done" if n % 1000 else "failed",
+        )
+        for n in range(5000)
+    ]
+    for first in range(0, 5000, 1000):
+        live.report(*steps[first : first + 1000])
+    page = visit(390)
+    page.goto(f"{live.url}/_graph")
+    expect(page.locator(".kinds > :visible")).to_contain_text(
+        ["read 4,500", "edit 500", "failed 5"]
+    )
+    expect(page.locator("#extent")).to_contain_text("nodes left out")
+    expect(page.locator(".gap").first).to_have_text("10m")
+    assert (page.locator("*").count() < 1500, overlaps(page, ".node"), overlaps(page, ".tick")) == (
+        True,
+        [],
+        [],
+    )
+    page.get_by_role("button", name="read 4,500").click()
+    slider = page.get_by_role("slider")
+    slider.click()
+    slider.press("ArrowRight")
+    expect(page.locator("#caption")).to_contain_text("waldo edited")
