@@ -7,6 +7,8 @@ from wsgiref.types import WSGIApplication
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
+from glasslog_cli.http_worker import MAX_CONNECTIONS, ROOM_TO_CLOSE
+
 
 class _OurFormat(Logger):
     def setup(self, cfg: Any) -> None:
@@ -26,9 +28,11 @@ class HttpServer(BaseApplication):
         self._app = app
         self._settings = {
             "bind": [f"fd://{descriptor}" for descriptor in descriptors],
-            "worker_class": "gthread",
+            "worker_class": "glasslog_cli.http_worker.Worker",
             "workers": 2,
-            "threads": 16,
+            "threads": MAX_CONNECTIONS + ROOM_TO_CLOSE,
+            # gunicorn keeps as many idle connections as this exceeds `threads`.
+            "worker_connections": 2 * MAX_CONNECTIONS + ROOM_TO_CLOSE,
             "graceful_timeout": graceful_seconds,
             # The longest published path, with every byte percent-encoded, must fit.
             "limit_request_line": 8190,

@@ -21,6 +21,14 @@ if tonumber(ARGV[1]) >= tonumber(redis.call('HGET', KEYS[1], 'seq') or 0) then
     redis.call('HSET', KEYS[1], 'seq', ARGV[1], 'hash', ARGV[2], 'changes', ARGV[3])
 end
 """
+# One command, since the client spends far longer on each than Redis does.
+_ADD_DELIVERY = """
+redis.call('RPUSH', KEYS[1], ARGV[1])
+redis.call('LTRIM', KEYS[1], ARGV[3], -1)
+redis.call('EXPIRE', KEYS[1], ARGV[4])
+redis.call('HSET', KEYS[2], 'delivery', ARGV[1], 'heard_at', ARGV[2])
+return redis.call('EXISTS', KEYS[3])
+"""
 
 
 class Head(NamedTuple):
@@ -59,12 +67,12 @@ class SiteCache:
     def forget_head(self) -> None:
         self._redis.delete(self._live)
 
-    def add_delivery(self, delivery: Delivery) -> None:
-        pipeline = self._redis.pipeline()
-        pipeline.rpush(self._deliveries, delivery.model_dump_json())
-        pipeline.ltrim(self._deliveries, -MAX_WAITING_DELIVERIES, -1)
-        pipeline.expire(self._deliveries, _DELIVERY_SECONDS)
-        pipeline.execute()
+    def add_delivery(self, delivery: Delivery) -> bool:
+        """Also notes it. Returns whether a sync is already asked for, which will then see it."""
+        keys = (self._deliveries, self._standing, self.sync_flag.key)
+        limits = (-MAX_WAITING_DELIVERIES, _DELIVERY_SECONDS)
+        arguments = (delivery.model_dump_json(), delivery.received, *limits)
+        return bool(self._redis.eval(_ADD_DELIVERY, len(keys), *keys, *arguments))
 
     def deliveries(self) -> list[Delivery]:
         """Oldest first. They stay until removed, so a failed sync loses none."""

@@ -95,7 +95,7 @@ def _name(change: FileChange, side: Side | None = None) -> str:
     if change.kind == "page" and change.sides:
         side = side or change.sides[change.after is not None]
         heading = (_HTML_TITLE if pages.is_html(change.path) else _HEADING).search(side.body)
-        title = side.title or (heading and html.unescape(heading[1]))
+        title = side.title or (heading and html.unescape(heading[1][:1000]))
         if title := public_text(" ".join((title or "").split())):
             return f"'{_short(title)}'"
     return _short(change.path.rpartition("/")[2])

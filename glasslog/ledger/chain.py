@@ -22,6 +22,7 @@ class Ledger:
     def __init__(self, store: Store, site: str) -> None:
         self._store = store
         self._site = site
+        self._last_held: tuple[int, str, bytes | None] | None = None
         self._remembered = lru_cache(_REMEMBERED_ENTRIES)(self._required)
 
     def raw(self, seq: int) -> bytes | None:
@@ -58,7 +59,11 @@ class Ledger:
 
     def holds(self, seq: int, digest: str) -> bool:
         """Whether the chain passes through this entry. It may not, once a backup is restored."""
-        return seq == 0 or ((entry := self.entry(seq)) is not None and entry.hash == digest)
+        if seq == 0 or self._last_held == (seq, digest, raw := self.raw(seq)):
+            return True
+        if is_held := (entry := self.entry(seq)) is not None and entry.hash == digest:
+            self._last_held = (seq, digest, raw)
+        return is_held
 
     def head(self, known: State | None = None) -> State:
         """The newest state, reading on from the known one if it still holds."""

@@ -21,7 +21,9 @@ class FolderStore:
 
     def get(self, key: str) -> bytes | None:
         try:
-            return (self._root / key).read_bytes()
+            # Every request does this, and pathlib would take longer than the disk.
+            with open(f"{self._root}/{key}", "rb", buffering=0) as file:  # noqa: PTH123
+                return file.read()
         except FileNotFoundError:
             return None
 

@@ -22,7 +22,7 @@ from glasslog.store.base import R, T
 _PARALLEL_REQUESTS = 16
 _SMALL_BYTES = 256 * 1024
 _CACHE_BYTES = 16 * 2**20
-_READ_BYTES = 4 * 2**20
+_READ_BYTES = 2**20
 _FENCE = "fence"
 
 

@@ -82,7 +82,7 @@ def test_a_change_belongs_to_a_run_until_that_agents_next_and_to_one_run_only():
         ("run:3", "next", "meanwhile"),
     }
     assert {node["title"] for node in graph["nodes"] if node["kind"] == "run"} == {""}
-    assert "next" not in str(build_graph(runs[:2], versions, {3: ("waldo", 50)}))
+    assert "next" not in str(build_graph(runs[:2], versions, runs[2:]))
 
 
 def test_a_file_that_an_earlier_row_touched_refers_to_the_last_that_changed_it():
@@ -158,3 +158,10 @@ def test_any_facts_give_one_graph_whose_edges_stay_in_their_row_and_follow_their
             other["run"],
             True,
         )
+
+
+def test_what_a_run_only_read_stays_its_input_and_a_command_before_an_edit_made_nothing():
+    steps = [touch("read", "a"), command("cat b", "b"), touch("edit", "b")]
+    drawn = edges(build_graph([Run(1, "waldo", 10, steps)], [version(1, 99, "a")]))
+    assert drawn >= {("a", "run:1", "reported"), ("run:1", "a", "meanwhile")}
+    assert ("cat b", "b", "named") not in drawn

@@ -73,3 +73,29 @@ def test_a_page_is_traced_to_a_run_that_the_newest_have_crowded_out(site, pass_t
     assert site.get("/_graph.json?upto=3").json["newer_runs"] == 2
     assert site.get("/_graph.json?run=x").status_code == 400
     assert nodes(site, upto=0) == nodes(site, runs=0) == {}
+
+
+@pytest.mark.parametrize(
+    ("message", "author"), [("A\n\nGlasslog-Run: 1", WALDO), ("A", WALDO), ("A", "Dana <d@x.test>")]
+)
+def test_a_commit_goes_with_the_same_run_however_many_came_since(site, pass_time, message, author):
+    pass_time(5)
+    site.report(step("Edit", path="content/a.md"), STOP)
+    for _ in range(45):
+        pass_time(1)
+        site.report(step(path="content/t.csv"), STOP, agent="wenda")
+    site.repo.commit({"content/a.md": "New"}, message, author=author)
+    site.publish(
+        {f"blog/{n}": "" for n in range(250)}, "B\n\nGlasslog-Run: 46", author="wenda <w@x.test>"
+    )
+    assert "run:1:version:Version 2" in nodes(site, path="content/a.md")
+    assert "content/a.md" not in {node["path"] for node in nodes(site).values()}
+
+
+def test_a_preview_is_words_alone(site):
+    page = f"<nav>Menu</nav><svg><path d='{'M1 ' * 5000}'/></svg><!-- a -->"
+    page += f"<h1>Hi</h1><p>&#{'9' * 5000}; &lt;b&gt;"
+    site.publish({"content/b.html": page, "content/c.html": f"<title>&#{'9' * 5000};</title>"})
+    site.report(step(path="content/b.html"))
+    assert nodes(site)["run:1:file:content/b.html"]["preview"]["opening"] == "Hi \ufffd <b>"
+    assert site.get("/content/").status_code == site.get("/_history").status_code == 200

@@ -1,5 +1,6 @@
 """What a site's agents are doing, as the public sees it."""
 
+import math
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,10 +20,11 @@ from glasslog.steps.narration import AgentState, Caption, Narration
 
 CACHE_SECONDS = 0.1
 _CACHE_SECONDS_WITHOUT_REDIS = 2
+_STATUS_LIFETIMES = 10
 _STEPS_PER_AGENT = 5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scene:
     """The narration at one moment."""
 
@@ -96,6 +98,7 @@ class Activity:
         self._scene = Scene(Narration(), {}, None)
         self._fresh_until = 0.0
         self._marked_until = 0.0
+        self._status: tuple[float, Json | None] = (-math.inf, None)
         self._lock = Lock()
         self._daydream = ttl_cache(ttl=reader.stale_seconds)(
             lambda: load_context(reader.store).daydream
@@ -113,6 +116,13 @@ class Activity:
                 self._scene = Scene(narration, written, self._daydream())
                 self._fresh_until = time.monotonic() + seconds
             return self._scene
+
+    def status(self, view: View) -> Json | None:
+        """It changes far less often than the steps do, so it may be older than they."""
+        made, status = self._status
+        if time.monotonic() - made >= _STATUS_LIFETIMES * CACHE_SECONDS:
+            self._status = _, status = time.monotonic(), self.scene().status(view)
+        return status
 
     def mark_watched(self) -> None:
         """The feed's one write. A model is paid for captions only while it lasts."""

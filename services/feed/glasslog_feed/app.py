@@ -19,6 +19,7 @@ from glasslog_feed.graph import routes as graph_routes
 from glasslog_feed.history import page_routes, version_routes
 from glasslog_feed.history.listed import Listed
 from glasslog_feed.hosts import Hosts, host_name
+from glasslog_feed.shortcut import Shortcut
 
 _UNREADABLE = "The store cannot be read. The service's log says why."
 _MOST_BYTES_AT_THE_EDGE = 2**20
@@ -101,6 +102,17 @@ def create_app(config: Config) -> Flask:
         _log_failure(g.get("site"), str(error))
         return problem(ServiceUnavailable(_UNREADABLE))
 
+    def basis(host: str, path: str) -> tuple[object, int] | None:
+        if (name := hosts.site_for(host)) is None:
+            return None
+        view, activity = readers[name].view(), activities[name]
+        expires = view.expires if config.stale_seconds else 0
+        if path == "/_changes":
+            return (listings[name].view(view), activity.status(view)), expires
+        activity.mark_watched()
+        return (view, activity.scene()), expires
+
+    app.wsgi_app = Shortcut(app.wsgi_app, basis)  # type: ignore[assignment, method-assign]
     return app
 
 

@@ -1,5 +1,6 @@
 """From a request's Host to a site."""
 
+from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -22,6 +23,7 @@ class Hosts:
         return None
 
 
+@lru_cache(maxsize=1024)
 def host_name(header: str) -> str:
     try:
         return (urlsplit(f"//{header}").hostname or "").removesuffix(".")
@@ -29,6 +31,7 @@ def host_name(header: str) -> str:
         return ""
 
 
+@lru_cache(maxsize=1024)
 def _is_loopback(host: str) -> bool:
     try:
         return ip_address(host).is_loopback

@@ -78,7 +78,7 @@ def _item(space: UrlSpace, folder: str, name: str, entry: File | Manifest) -> It
     if space.file(short) is None and (found := space.page(short)) and found.path == path:
         path = short
     title = ""
-    with suppress(OSError, pages.FrontMatterError):
+    with suppress(OSError, ValueError):
         title = _title(space.manifest.objects, entry.blob, pages.is_markdown(name))
     return Item(name, quote(f"/{path}"), title or name)
 

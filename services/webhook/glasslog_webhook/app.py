@@ -6,6 +6,7 @@ from glasslog.cache import connect
 from glasslog.config import Config
 from glasslog.web import check_redis, create_service
 from glasslog_webhook.agent_routes import agent_routes
+from glasslog_webhook.bodies import release_body
 from glasslog_webhook.delivery_routes import delivery_routes
 from glasslog_webhook.deployment_routes import deployment_routes
 
@@ -17,4 +18,5 @@ def create_app(config: Config) -> Flask:
     app.register_blueprint(delivery_routes(config, redis))
     app.register_blueprint(agent_routes(config, redis))
     app.register_blueprint(deployment_routes(config, redis))
+    app.teardown_request(release_body)
     return app

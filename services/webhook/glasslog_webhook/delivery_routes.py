@@ -65,11 +65,13 @@ def delivery_routes(config: Config, redis: Redis) -> Blueprint:
         )
         try:
             if isinstance(event, Delivery):
-                cache.add_delivery(event)
+                is_asked_for = cache.add_delivery(event)
             else:
                 cache.add_deployment(event)
-            jobs.request_sync(name)
-            cache.note(heard_at=time.time(), delivery=event.model_dump())
+                cache.note(heard_at=time.time())
+                is_asked_for = False
+            if not is_asked_for:
+                jobs.request_sync(name)
         except RedisError as error:
             log.error("delivery not queued", site=name, **about, error=str(error))
             metrics.DELIVERIES_REFUSED.labels(name, _REASONS[503]).inc()

@@ -86,6 +86,7 @@ export class Camera {
   }
 
   fit() {
+    this.onMoved();
     this.zoom = this.#fittingZoom();
     this.#apply();
   }
@@ -99,6 +100,7 @@ export class Camera {
     this.x = x - ((x - this.x) * zoom) / this.zoom;
     this.y = y - ((y - this.y) * zoom) / this.zoom;
     this.zoom = zoom;
+    this.onMoved();
     this.#apply();
   }
 

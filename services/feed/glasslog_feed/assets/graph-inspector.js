@@ -63,13 +63,18 @@ export function inspect(graph, node) {
       ),
     );
   const preview = alike.find((each) => each.preview)?.preview;
+  const isMeanwhile = graph.edges.some(({ to, basis }) => to === node.id && basis === "meanwhile");
   const others = alike.filter((each) => each !== node);
   return [
     h(
       "header",
       {},
       h("button", { "data-choose": "", class: "close" }, "Close"),
-      h("small", {}, `${ROLES[node.role]} ${agents.get(node.run)}'s run ${node.run}`),
+      h(
+        "small",
+        {},
+        `${isMeanwhile ? "Changed after the start of" : ROLES[node.role]} ${agents.get(node.run)}'s run ${node.run}`,
+      ),
       h("h2", { dir: "auto" }, titleOf(node)),
       node.summary &&
         h(
@@ -86,7 +91,7 @@ export function inspect(graph, node) {
         node.path && h("a", { href: url("/_history", { path: node.path }) }, "Who changed it"),
         node.role === "version" && h("a", { href: `/_history/${node.number}` }, "See its diff"),
         node.role === "run" &&
-          h("button", { "data-at": String(node.since), "data-play": true }, "Replay this run"),
+          h("button", { "data-at": String(node.since), "data-play": node.run }, "Replay this run"),
       ),
     ),
     list("Came from", related("to", "from")),

@@ -51,7 +51,8 @@ export class Replay {
     for (const name of /** @type {const} */ (["pointerdown", "pointermove"])) {
       track.addEventListener(name, (event) => {
         if (name === "pointerdown") track.setPointerCapture(event.pointerId);
-        if (track.hasPointerCapture(event.pointerId)) this.seek(this.#lanes.eventAt(event.clientX));
+        if (track.hasPointerCapture(event.pointerId))
+          this.seek(this.#after(0, this.#lanes.eventAt(event.clientX)));
       });
     }
     track.addEventListener("keydown", (event) => {
@@ -93,12 +94,15 @@ export class Replay {
     if (at !== this.at) this.#show(at);
   }
 
-  play() {
+  /** @param {string} [run] Stops at this one's end. */
+  play(run) {
+    const last = this.#graph?.events.findLastIndex((event) => event.run === run) ?? -1;
     if (this.at === null || this.at >= (this.#stops.at(-1) ?? 0))
       this.#show(this.#after(-Infinity));
     this.#find("#play").textContent = "Pause";
     const beat = () => {
       const next = this.#after(Math.ceil(this.#stops.length / MOST_BEATS));
+      if (run && (next ?? 0) >= last) return this.seek(last);
       if (this.at === null || next === null || next <= this.at) return this.seek(null);
       this.#show(next);
       this.#timer = setTimeout(beat, BEAT_MS / this.#speed);
@@ -113,8 +117,8 @@ export class Replay {
   }
 
   /** @param {number} steps */
-  #after(steps) {
-    const here = this.#stops.findLastIndex((stop) => stop <= (this.at ?? Infinity));
+  #after(steps, from = this.at) {
+    const here = this.#stops.findLastIndex((stop) => stop <= (from ?? Infinity));
     return this.#stops[Math.min(Math.max(here + steps, 0), this.#stops.length - 1)] ?? null;
   }
 

@@ -93,8 +93,8 @@ function wanted({ nodes, edges, path }) {
   return (
     ofPath.findLast(({ id, role }) => role === "output" && edges.some(({ from }) => from === id)) ??
     ofPath.at(-1) ??
-    nodes.findLast(({ number }) => `${number}` === asked.get("version")) ??
-    nodes.find(({ id }) => id === `run:${asked.get("run")}`)
+    nodes.find(({ id }) => id === `run:${asked.get("run")}`) ??
+    nodes.findLast(({ number }) => `${number}` === asked.get("version"))
   );
 }
 
@@ -169,7 +169,11 @@ inspector.addEventListener("click", (event) => {
   const { choose: id, at, play } = around(event, "button")?.dataset ?? {};
   if (id !== undefined) choose(id || null);
   if (at !== undefined) replay.seek(Number(at));
-  if (play !== undefined) replay.play();
+  if (play === undefined) return;
+  // On a phone, the inspector has pushed the timeline out of sight.
+  if (inspector.offsetTop > 0) choose(null);
+  replay.play(play);
+  find(".replay").scrollIntoView({ block: "nearest" });
 });
 camera.onMoved = () => {
   follow.ariaPressed = "false";

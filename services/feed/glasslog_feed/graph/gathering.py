@@ -7,6 +7,7 @@ from itertools import takewhile
 from threading import Lock
 
 from cachetools import LRUCache, cached
+from cachetools.func import ttl_cache
 
 from glasslog.objects import Json
 from glasslog.path_index import PathIndex
@@ -14,13 +15,15 @@ from glasslog.reader import View
 from glasslog.versions import Edition
 from glasslog_feed.activity import Activity
 from glasslog_feed.graph.facts import Commit, Run, Step, Version
+from glasslog_feed.graph.ownership import changes_by_run
 
 MOST_RUNS = 40
 MOST_STEPS = 12_000
 _MOST_VERSIONS = 300
 _VERSIONS_AFTER_A_RUN = 10
 _MOST_COMMITS = 50
-_MOST_PATHS_TRACED = 200
+_MOST_PATHS_TRACED = 2_000
+_MOST_RUNS_BACK = 500
 
 
 def newest_runs(view: View, activity: Activity, upto: int, most: int) -> list[Run]:
@@ -28,8 +31,7 @@ def newest_runs(view: View, activity: Activity, upto: int, most: int) -> list[Ru
     runs: list[Run] = []
     running = {run.id for run in narration.runs if run.is_running(time.time())}
     for number in range(upto, max(upto - most, view.state.pruned.runs), -1):
-        is_signed = number <= view.state.last_run and number not in view.state.unrecorded_runs
-        run = (_signed_run if is_signed else _run)(view, activity, number)
+        run = _load(view, activity, number)
         if run and runs and steps + len(run.steps) > MOST_STEPS:
             break
         if run:
@@ -38,15 +40,13 @@ def newest_runs(view: View, activity: Activity, upto: int, most: int) -> list[Ru
     return runs
 
 
-def neighbours(activity: Activity, runs: list[Run]) -> dict[int, tuple[str, int]]:
-    """The runs just before and after these, which may own what happened meanwhile."""
-    first, last = (runs[-1].id, runs[0].id) if runs else (1, 0)
-    newest = activity.scene().narration.last_run
-    numbers = [
-        *range(max(first - 4, 1), first),
-        *range(last + 1, min(last + MOST_RUNS, newest) + 1),
-    ]
-    return {each.id: (each.agent, each.started) for each in activity.archive.summaries(numbers)}
+def neighbours(view: View, activity: Activity, runs: list[Run]) -> list[Run]:
+    """The runs before and after these that may own what happened meanwhile."""
+    if not runs:
+        return []
+    last = min(runs[0].id + MOST_RUNS, activity.scene().narration.last_run)
+    later = (_load(view, activity, number) for number in range(runs[0].id + 1, last + 1))
+    return [*_latest_of_each(view, activity, runs[-1].id - 1), *filter(None, later)]
 
 
 def versions_around(view: View, runs: list[Run], wanted: int | None) -> list[Version]:
@@ -67,19 +67,42 @@ def last_change(view: View, path: str) -> int | None:
     return next((touch.version for touch in touches if touch.version <= view.state.version), None)
 
 
-def run_behind(view: View, activity: Activity, number: int) -> int:
-    """The newest run that this version can go with."""
-    edition = Edition(view, number)
-    words = map(view.changes.words, edition.commits[:_MOST_COMMITS])
-    newest = activity.scene().narration.last_run
-    if named := [each.run for each in words if each and each.run and each.run <= newest]:
-        return max(named)
+def run_behind(view: View, activity: Activity, number: int, path: str | None) -> int | None:
+    """The run that this version goes with, or that file of it."""
+    version = _version(view, PathIndex.load(view.store, view.ledger), number)
+    commits = [commit for commit in version.commits if path is None or path in commit.paths]
+    runs = range(1, activity.scene().narration.last_run + 1)
+    begun = bisect_right(runs, version.ts, key=lambda run: _opening(activity, run)[1])
+    named = (
+        _load(view, activity, commit.run) for commit in commits if commit.run in runs and commit.run
+    )
+    candidates = {
+        run.id: run for run in (*_latest_of_each(view, activity, begun), *filter(None, named))
+    }
+    return max(
+        changes_by_run(list(candidates.values()), [version._replace(commits=commits)]), default=None
+    )
 
-    def start_of(run: int) -> int:
-        summary = activity.archive.summary(run)
-        return summary.started if summary else 0
 
-    return bisect_right(range(1, newest + 1), edition.entry.ts, key=start_of)
+def _latest_of_each(view: View, activity: Activity, upto: int) -> list[Run]:
+    agents = view.site.agents.keys() & activity.scene().narration.agents.keys()
+    latest: dict[str, int] = {}
+    for number in range(upto, max(upto - _MOST_RUNS_BACK, view.state.pruned.runs), -1):
+        if latest.keys() >= agents:
+            break
+        latest.setdefault(_opening(activity, number)[0], number)
+    return list(filter(None, (_load(view, activity, number) for number in latest.values())))
+
+
+@ttl_cache(maxsize=20_000, ttl=600)
+def _opening(activity: Activity, number: int) -> tuple[str, int]:
+    summary = activity.archive.summary(number)
+    return (summary.agent, summary.started) if summary else ("", 0)
+
+
+def _load(view: View, activity: Activity, number: int) -> Run | None:
+    is_signed = number <= view.state.last_run and number not in view.state.unrecorded_runs
+    return (_signed_run if is_signed else _run)(view, activity, number)
 
 
 def _run(view: View, activity: Activity, number: int) -> Run | None:
@@ -129,9 +152,10 @@ def _version(view: View, index: PathIndex, number: int) -> Version:
         recent = takewhile(lambda touch: touch.version >= number, index.touches(path))
         for touch in recent:
             by_commit[touch.commit] += [path] * (touch.version == number)
-    # The index follows a moment after the version.
+    # Past the limit, or in the moment before the index follows, only a lone commit is certain.
     traced = {path for each in by_commit.values() for path in each}
-    by_commit[commits[0] if len(commits) == 1 else None] += (p for p in paths if p not in traced)
+    if len(commits) == 1:
+        by_commit[commits[0]] += (path for path in paths if path not in traced)
 
     def commit(name: str | None) -> Commit:
         if not (words := view.changes.words(name) if name else None):

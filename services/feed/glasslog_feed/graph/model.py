@@ -16,11 +16,12 @@ _WORTH = ("run", "version", "output", "command", "input")
 def build_graph(
     runs: Sequence[Run],
     versions: Sequence[Version],
-    others: Mapping[int, tuple[str, int]] | None = None,
+    others: Sequence[Run] = (),
     focus: str | None = None,
 ) -> Json:
-    """Rows are oldest first. Each `since` is an index into `events`."""
-    owned = changes_by_run(runs, versions, others or {})
+    """Rows are oldest first. Each `since` is an index into `events`. `others` are not drawn, but
+    may own a change."""
+    owned = changes_by_run([*runs, *others], versions)
     rows: list[Row] = []
     room, cut = MAX_NODES, 0
     for run in sorted(runs, key=lambda each: -each.id):

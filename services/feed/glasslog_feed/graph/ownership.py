@@ -13,11 +13,8 @@ class Owned(NamedTuple):
     basis: Literal["committed", "meanwhile"]
 
 
-def changes_by_run(
-    runs: Sequence[Run], versions: Sequence[Version], others: Mapping[int, tuple[str, int]]
-) -> dict[int, list[Owned]]:
-    """`others` has the agent and start of runs that are not drawn, by their ids."""
-    starts = {run.id: (run.agent, run.started) for run in runs} | dict(others)
+def changes_by_run(runs: Sequence[Run], versions: Sequence[Version]) -> dict[int, list[Owned]]:
+    starts = {run.id: (run.agent, run.started) for run in runs}
     edited = {
         run.id: {
             path for s in run.steps if s.kind == "edit" and s.status != "failed" for path in s.paths

@@ -3,23 +3,30 @@
 import csv
 import re
 from contextlib import suppress
+from html import unescape
 from itertools import islice
 from urllib.parse import quote
 
-from markupsafe import Markup
+import nh3
 
 from glasslog import pages
+from glasslog.errors import LimitError
 from glasslog.objects import Json
 from glasslog.public_text import printable
 from glasslog.reader import View
 from glasslog_feed import markdown
+from glasslog_feed.markdown_limits import check_nesting
 from glasslog_feed.media_types import media_type
 
 MAX_PREVIEWS = 16
 _MAX_IMAGE_BYTES = 2 * 2**20
 _MOST_BYTES_READ = 64 * 1024
 _OPENING_CHARS = 200
-_NOT_PROSE = re.compile(r"<(head|script|style)\b.*?(</\1>|\Z)", re.IGNORECASE | re.DOTALL)
+_BLOCK = re.compile(r"</?(?:p|h[1-6]|li|div|br|t[dh])\b", re.IGNORECASE)
+_words_only = nh3.Cleaner(
+    tags=set(),
+    clean_content_tags={"title", "script", "style", "nav", "template", "svg", "noscript"},
+)
 
 
 def add_previews(view: View, nodes: list[Json]) -> None:
@@ -46,7 +53,7 @@ def _preview(view: View, path: str) -> Json | None:
         return None
     with view.objects.open_blob(file.blob) as content:
         start = content.read(_MOST_BYTES_READ)
-    with suppress(csv.Error, pages.FrontMatterError):
+    with suppress(LimitError, csv.Error, pages.FrontMatterError):
         if is_table:
             lines = start.decode("utf-8-sig", errors="replace").splitlines()
             rows = csv.reader(lines, delimiter="\t" if path.lower().endswith(".tsv") else ",")
@@ -55,14 +62,19 @@ def _preview(view: View, path: str) -> Json | None:
             }
         page = pages.parse_page(start)
         html = (
-            page.body if pages.is_html(path) else markdown.as_html(page.body[: 10 * _OPENING_CHARS])
+            page.body if pages.is_html(path) else markdown.as_html(page.body[: 20 * _OPENING_CHARS])
         )
-        opening = Markup(_NOT_PROSE.sub("", html)[:8_000].replace("><", "> <")).striptags()[
-            :_OPENING_CHARS
-        ]
+        opening = _opening(html)
         return (
-            {"title": page.title and page.title[:100], "opening": printable(opening)}
+            {"title": page.title and page.title[:100], "opening": opening}
             if opening or page.title
             else None
         )
     return None
+
+
+def _opening(html: str) -> str:
+    check_nesting(html)
+    # Tags are taken out without a trace, which would join the words on either side.
+    text = unescape(_words_only.clean(_BLOCK.sub(r" \g<0>", html)))
+    return printable(" ".join(text.split())[:_OPENING_CHARS])

@@ -33,14 +33,14 @@ def _graph(view: View, activity: Activity) -> Json:
     version = version if version and version <= view.state.version else None
     most = min(number_argument("runs", gathering.MOST_RUNS), gathering.MOST_RUNS)
     wanted = number_argument("run", 0) or (
-        version and gathering.run_behind(view, activity, version)
+        version and gathering.run_behind(view, activity, version, path)
     )
     last = min(number_argument("upto", newest), newest)
     # With the runs that it fed, unless those would crowd it out.
     for upto in (min(wanted + _RUNS_AFTER, last), min(wanted, last)) if wanted else (last,):
         runs = gathering.newest_runs(view, activity, upto, most)
         versions = gathering.versions_around(view, runs, version)
-        graph = build_graph(runs, versions, gathering.neighbours(activity, runs), path)
+        graph = build_graph(runs, versions, gathering.neighbours(view, activity, runs), path)
         oldest = min((int(node["run"]) for node in graph["nodes"]), default=upto + 1)
         if not wanted or oldest <= wanted:
             break

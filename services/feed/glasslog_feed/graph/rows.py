@@ -57,8 +57,12 @@ class Row:
         self._reported = {path for step in steps for path in step.paths}
         self._focus = focus
         drawn = [(change, self._drawn_paths(change)) for change in changes]
-        self._outputs = {path for _, paths in drawn for path in paths}
-        self._outputs |= {path for step in steps if step.kind == "edit" for path in step.paths}
+        self._outputs = {
+            path for each, paths in drawn if each.basis == "committed" for path in paths
+        }
+        self._edited: set[str] = set()
+        self._ever_edited = {path for step in steps if step.kind == "edit" for path in step.paths}
+        self._outputs |= self._ever_edited
         self._newly_live = {
             f"a draft in {path.partition('/')[0]}/"
             for change, paths in drawn
@@ -105,12 +109,15 @@ class Row:
             self._edge(self._id, command, "reported", at)
             for path in step.paths:
                 file = self._file(path, at)
-                source, target = (command, file) if path in self._outputs else (file, command)
-                self._edge(source, target, "named", at)
+                if path not in self._outputs:
+                    self._edge(file, command, "named", at)
+                elif path in self._edited or path not in self._ever_edited:
+                    self._edge(command, file, "named", at)
             return command
         if step.paths:
             file = self._file(step.paths[0], at)
             if step.kind == "edit":
+                self._edited.add(step.paths[0])
                 self._edge(self._id, file, "reported", at)
             elif step.paths[0] not in self._outputs:
                 self._edge(file, self._id, "reported", at)
@@ -139,16 +146,21 @@ class Row:
         if is_new:
             self.events.append(Event(at, Step(at.ts, "", "publish", f"version {number}"), version))
         for path in paths:
-            self._edge(self._id, file := self._file(path, at), basis, at)
+            # What the run only read stays its input, whoever changed it later.
+            is_input = path in self._reported and path not in self._outputs
+            file = self._node("output", path, at, path, "later" if is_input else "file")
+            self._edge(self._id, file, basis, at)
             self._edge(file, version, basis, at)
         if not paths:
             self._edge(self._id, version, basis, at)
 
     def _file(self, path: str, at: Moment) -> str:
-        return self._node("output" if path in self._outputs else "input", path, at, path)
+        return self._node("output" if path in self._outputs else "input", path, at, path, "file")
 
-    def _node(self, role: Role, title: str, at: Moment, path: str | None = None) -> str:
-        name = f"{self._id}:{'file' if path else role}:{title}"
+    def _node(
+        self, role: Role, title: str, at: Moment, path: str | None = None, kind: str = ""
+    ) -> str:
+        name = f"{self._id}:{kind or role}:{title}"
         node = self.nodes.setdefault(name, Node(name, role, title, at, path))
         node.since = min(node.since, at)
         return name

@@ -39,7 +39,7 @@ def _run_link(change: Json, view: View, version: int) -> Json | None:
     if change["actor"]["name"] not in view.site.agents or change["actor"]["kind"] != "agent":
         return None
     if (words := view.changes.words(change["commit"])) and words.run:
-        return {"text": f"run {words.run}", "href": f"/_graph?run={words.run}"}
+        return {"text": f"run {words.run}", "href": f"/_graph?run={words.run}&version={version}"}
     return {"text": "its run", "href": f"/_graph?version={version}"}
 
 

@@ -17,7 +17,7 @@ routes = Blueprint("versions", __name__)
 @routes.get("/_changes")
 def changes() -> Response:
     view: View = g.view
-    agent = g.activity.scene().status(view)
+    agent = g.activity.status(view)
     return jsonify(changes=view.feed(), agent=agent, version=view.state.version)
 
 

@@ -1,0 +1,28 @@
+"""Requests a second, by wrk, for servers that take turns."""
+
+import re
+import subprocess
+from statistics import median
+
+from tests.rigs.processes import require
+
+SECONDS = 3
+TURNS = 3
+CONNECTIONS = 32
+
+
+def rate(url, *options, seconds=SECONDS):
+    command = [require("wrk"), "--threads", "1", "--connections", f"{CONNECTIONS}"]
+    said = subprocess.check_output(
+        [*command, "--duration", f"{seconds}", "--timeout", "10", *options, url], text=True
+    )
+    assert "Non-2xx" not in said, said
+    return float(re.search(r"Requests/sec: +([\d.]+)", said)[1])
+
+
+def rates(*loads):
+    """The median of each, which is a URL and wrk's options."""
+    for load in loads:
+        rate(*load, seconds=1)
+    turns = [[rate(*load) for load in loads] for _ in range(TURNS)]
+    return list(map(median, zip(*turns, strict=True)))

@@ -1,0 +1,48 @@
+"""gunicorn's threaded worker, made so that slow clients cannot keep others out."""
+
+import resource
+import socket
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any
+
+from gunicorn.workers.gthread import TConn, ThreadWorker
+
+MAX_CONNECTIONS = 1_000
+"""For each worker. Every one may have a thread, which is only made when it is needed."""
+ROOM_TO_CLOSE = 200
+# The socket, a selector and a file.
+_DESCRIPTORS = 3 * (2 * MAX_CONNECTIONS + ROOM_TO_CLOSE)
+
+
+class Worker(ThreadWorker):
+    def init_process(self) -> None:
+        self._by_age: dict[TConn, None] = {}
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(max(soft, _DESCRIPTORS), hard), hard))
+        super().init_process()
+
+    def enqueue_req(self, conn: TConn) -> None:
+        """When it is full, the connection whose last request began longest ago makes room."""
+        self._by_age.pop(conn, None)
+        self._by_age[conn] = None
+        if len(self._by_age) > MAX_CONNECTIONS:
+            oldest = next(iter(self._by_age))
+            del self._by_age[oldest]
+            with suppress(OSError):
+                oldest.sock.shutdown(socket.SHUT_RDWR)
+        super().enqueue_req(conn)
+
+    def handle(self, conn: TConn) -> Any:
+        # Closing waits for the client, and gunicorn would do it on the thread that accepts.
+        if not (is_kept := super().handle(conn)):
+            with suppress(OSError):
+                conn.close(graceful=True)
+        return is_kept
+
+    def finish_request(self, conn: TConn, fs: Future[Any]) -> None:
+        if fs.cancelled() or fs.exception() or fs.result():
+            return super().finish_request(conn, fs)
+        self._by_age.pop(conn, None)
+        self.nr_conns -= 1
+        return None
