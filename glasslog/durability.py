@@ -10,7 +10,7 @@ _MOST_SINGLE_FLUSHES = 64
 _syncfs = getattr(ctypes.CDLL(None, use_errno=True), "syncfs", None)
 
 
-def flush(paths: Collection[Path]) -> None:
+def flush(paths: Collection[Path | str]) -> None:
     for path in paths:
         descriptor = os.open(path, os.O_RDONLY)
         try:

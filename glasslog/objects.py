@@ -38,7 +38,7 @@ class Objects:
 
     def _blob_key(self, digest: str) -> str:
         """A pruned file that comes back gets a new key, which no pruner can still be deleting."""
-        pruned = HashMap(self, self.pruned).get(digest)
+        pruned = self.pruned and HashMap(self, self.pruned).get(digest)
         return blob_key(digest, pruned["prune"] if pruned else 0)
 
     def tree(self, digest: str) -> Json:

@@ -126,7 +126,8 @@ def toml_table(source: str) -> dict[str, Any]:
 def yaml_node(source: str) -> yaml.Node | None:
     # libyaml builds nodes recursively in C, where deep nesting would crash the process.
     depth = 0
-    for event in yaml.parse(source, Loader=yaml.CBaseLoader):
+    may_be_deep = sum(map(source.count, "[{:?-")) > MAX_FRONT_MATTER_DEPTH
+    for event in yaml.parse(source, Loader=yaml.CBaseLoader) if may_be_deep else ():
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_FRONT_MATTER_DEPTH:

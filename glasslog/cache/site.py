@@ -22,12 +22,17 @@ if tonumber(ARGV[1]) >= tonumber(redis.call('HGET', KEYS[1], 'seq') or 0) then
 end
 """
 # One command, since the client spends far longer on each than Redis does.
-_ADD_DELIVERY = """
-redis.call('RPUSH', KEYS[1], ARGV[1])
-redis.call('LTRIM', KEYS[1], ARGV[3], -1)
-redis.call('EXPIRE', KEYS[1], ARGV[4])
-redis.call('HSET', KEYS[2], 'delivery', ARGV[1], 'heard_at', ARGV[2])
+_ADD_DELIVERIES = """
+redis.call('RPUSH', KEYS[1], unpack(ARGV, 4))
+redis.call('LTRIM', KEYS[1], ARGV[2], -1)
+redis.call('EXPIRE', KEYS[1], ARGV[3])
+redis.call('HSET', KEYS[2], 'delivery', ARGV[#ARGV], 'heard_at', ARGV[1])
 return redis.call('EXISTS', KEYS[3])
+"""
+_REMOVE_EACH = """
+local removed = {}
+for n, value in ipairs(ARGV) do removed[n] = redis.call('LREM', KEYS[1], 1, value) end
+return removed
 """
 
 
@@ -67,12 +72,12 @@ class SiteCache:
     def forget_head(self) -> None:
         self._redis.delete(self._live)
 
-    def add_delivery(self, delivery: Delivery) -> bool:
-        """Also notes it. Returns whether a sync is already asked for, which will then see it."""
+    def add_deliveries(self, deliveries: Sequence[Delivery]) -> bool:
+        """Also notes the last. Returns whether a sync is asked for, which will then see them."""
         keys = (self._deliveries, self._standing, self.sync_flag.key)
-        limits = (-MAX_WAITING_DELIVERIES, _DELIVERY_SECONDS)
-        arguments = (delivery.model_dump_json(), delivery.received, *limits)
-        return bool(self._redis.eval(_ADD_DELIVERY, len(keys), *keys, *arguments))
+        facts = (deliveries[-1].received, -MAX_WAITING_DELIVERIES, _DELIVERY_SECONDS)
+        texts = (delivery.model_dump_json() for delivery in deliveries)
+        return bool(self._redis.eval(_ADD_DELIVERIES, len(keys), *keys, *facts, *texts))
 
     def deliveries(self) -> list[Delivery]:
         """Oldest first. They stay until removed, so a failed sync loses none."""
@@ -84,10 +89,9 @@ class SiteCache:
 
     def remove_deliveries(self, deliveries: Sequence[Delivery]) -> list[Delivery]:
         """Returns those that no other publisher has removed first."""
-        pipeline = self._redis.pipeline()
-        for delivery in deliveries:
-            pipeline.lrem(self._deliveries, 1, delivery.model_dump_json())
-        return list(compress(deliveries, pipeline.execute()))
+        texts = [delivery.model_dump_json() for delivery in deliveries]
+        removed = self._redis.eval(_REMOVE_EACH, 1, self._deliveries, *texts) if texts else ()
+        return list(compress(deliveries, removed))
 
     def add_deployment(self, deployment: Deployment) -> None:
         pipeline = self._redis.pipeline()

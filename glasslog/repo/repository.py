@@ -7,7 +7,7 @@ import re
 import stat
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from io import BytesIO
 from itertools import accumulate, count, islice
 from pathlib import Path
@@ -24,6 +24,7 @@ from glasslog.repo.clone import TIP, DamagedCloneError
 
 # libgit2 can only read a file whole, so larger ones come from git, by way of the disk.
 _MOST_BYTES_IN_MEMORY = 8 * 2**20
+_UNREADABLE = (pygit2.GitError, GitError, KeyError, ValueError, OSError)
 _MOST_HOPS = 16
 _ID_BYTES = 20
 _RAW_ENTRY = re.compile(rb"[^\0]+\0.{%d}" % _ID_BYTES, re.DOTALL)
@@ -53,7 +54,7 @@ def subtree(entry: TreeEntry | None) -> Oid | None:
 def _reading() -> Iterator[None]:
     try:
         yield
-    except (pygit2.GitError, GitError, KeyError, ValueError, OSError) as error:
+    except _UNREADABLE as error:
         raise DamagedCloneError(str(error)) from error
 
 
@@ -62,6 +63,7 @@ class Repository:
     def __init__(self, path: Path, tip: str | None = None) -> None:
         self.path = path
         self._git = pygit2.Repository(str(path), RepositoryOpenFlag.NO_SEARCH)
+        self._objects = self._git.odb
         self.tip = str(self._git.revparse_single(tip or TIP).peel(Commit).id)
 
     @_reading()
@@ -166,17 +168,22 @@ class Repository:
         with self.open(blob) as content:
             return content.read().decode(errors="replace")
 
-    @_reading()
     def size(self, blob: Oid) -> int:
-        return self._git.odb.read_header(blob)[1]
+        try:
+            return self._objects.read_header(blob)[1]
+        except _UNREADABLE as error:
+            raise DamagedCloneError(str(error)) from error
+
+    def open(self, blob: Oid, size: int | None = None) -> AbstractContextManager[BinaryIO]:
+        if (self.size(blob) if size is None else size) > _MOST_BYTES_IN_MEMORY:
+            return self._spooled(blob)
+        try:
+            return BytesIO(self._objects.read(blob)[1])
+        except _UNREADABLE as error:
+            raise DamagedCloneError(str(error)) from error
 
     @contextmanager
-    def open(self, blob: Oid) -> Iterator[BinaryIO]:
-        if self.size(blob) <= _MOST_BYTES_IN_MEMORY:
-            with _reading():
-                content = self._git.odb.read(blob)[1]
-            yield BytesIO(content)
-            return
+    def _spooled(self, blob: Oid) -> Iterator[BinaryIO]:
         # Beside the clone, since the system's temporary folder is often memory.
         with TemporaryFile(dir=self.path) as spooled:
             with _reading():
@@ -215,7 +222,7 @@ class Repository:
         kept = [(os.fsencode(name), entry) for name, entry in (entries | changed).items() if entry]
         kept.sort(key=lambda each: each[0] + b"/" * (each[1].mode == FileMode.TREE))
         raw = b"".join(b"%o %s\0%s" % (mode, name, oid.raw) for name, (mode, oid) in kept)
-        return self._git.odb.write(ObjectType.TREE, raw) if kept else None
+        return self._objects.write(ObjectType.TREE, raw) if kept else None
 
     @_reading()
     def put_commit(self, tree: Oid | None, author: pygit2.Signature, message: str) -> str:
@@ -225,7 +232,7 @@ class Repository:
 
     def _raw_entries(self, tree: Oid | None) -> set[bytes]:
         # Comparing bytes is ten times quicker than making a pygit2 object of every entry.
-        return set(_RAW_ENTRY.findall(self._git.odb.read(tree)[1])) if tree is not None else set()
+        return set(_RAW_ENTRY.findall(self._objects.read(tree)[1])) if tree is not None else set()
 
 
 def _parse_entry(raw: bytes) -> tuple[str, TreeEntry]:

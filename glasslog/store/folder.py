@@ -1,6 +1,7 @@
 """A store in a local folder. A key's file appears only once its content is on disk."""
 
 import glob
+import os
 import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +14,7 @@ from glasslog.durability import flush
 from glasslog.store.base import R, T
 
 _ABANDONED_AFTER_SECONDS = 24 * 3600
+_BUFFER_BYTES = 8192
 
 
 class FolderStore:
@@ -22,7 +24,7 @@ class FolderStore:
     def get(self, key: str) -> bytes | None:
         try:
             # Every request does this, and pathlib would take longer than the disk.
-            with open(f"{self._root}/{key}", "rb", buffering=0) as file:  # noqa: PTH123
+            with open(f"{self._root}/{key}", "rb", buffering=0) as file:
                 return file.read()
         except FileNotFoundError:
             return None
@@ -93,33 +95,38 @@ class FolderStore:
 
 
 class _FolderBatch:
+    """Its paths are plain text: for a small file, pathlib would take longer than the disk."""
+
     def __init__(self, root: Path, scratch: Path) -> None:
         self._root = root
         self._scratch = scratch
-        self._staged: dict[Path, Path] = {}
+        self._staged: dict[str, str] = {}
 
     def put(self, key: str, content: BinaryIO) -> None:
-        target = self._root / key
-        if target in self._staged or target.exists():
+        target = f"{self._root}/{key}"
+        if target in self._staged or os.access(target, os.F_OK):
             return
-        staged = self._staged[target] = self._scratch.with_suffix(f".{len(self._staged)}")
-        with staged.open("wb") as file:
+        staged = self._staged[target] = f"{self._scratch}.{len(self._staged)}"
+        with open(staged, "wb", _BUFFER_BYTES) as file:
             shutil.copyfileobj(content, file)
 
     def commit(self) -> None:
         # Content first: after a crash, `put` trusts any file that has its name.
         flush(self._staged.values())
-        folders = {target.parent for target in self._staged}
-        for folder in folders:
-            _make_folder(folder)
+        folders = {target.rpartition("/")[0] for target in self._staged}
+        new = [Path(folder) for folder in folders if not os.path.isdir(folder)]
+        for parent in (parents := {folder.parent for folder in new}):
+            _make_folder(parent)
+        for folder in new:
+            folder.mkdir(exist_ok=True)
         for target, staged in self._staged.items():
-            staged.replace(target)
+            os.replace(staged, target)
         self._staged.clear()
-        flush(folders)
+        flush([*parents, *folders])
 
     def discard(self) -> None:
         for staged in self._staged.values():
-            staged.unlink(missing_ok=True)
+            Path(staged).unlink(missing_ok=True)
 
 
 def _make_folder(folder: Path) -> None:

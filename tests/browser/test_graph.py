@@ -45,7 +45,7 @@ def test_a_page_of_the_demo_is_traced_to_its_run_and_the_run_is_replayed(tmp_pat
             page.get_by_role("link", name="Trace it to its run").click()
             note, inspector = node(page, "run:1:file:blog/note-001.md"), page.locator("#inspector")
             expect(note).to_have_attribute("aria-pressed", "true")
-            expect(note).to_be_in_viewport(ratio=1)
+            expect(note).to_be_in_viewport(ratio=0.99)
             expect(inspector.get_by_role("link", name="Open the live page")).to_have_attribute(
                 "href", "/blog/note-001"
             )

@@ -106,7 +106,7 @@ def create_app(config: Config) -> Flask:
         if (name := hosts.site_for(host)) is None:
             return None
         view, activity = readers[name].view(), activities[name]
-        expires = view.expires if config.stale_seconds else 0
+        expires = view.expires if readers[name].stale_seconds else 0
         if path == "/_changes":
             return (listings[name].view(view), activity.status(view)), expires
         activity.mark_watched()

@@ -44,7 +44,7 @@ def _from_git(
     size = repository.size(blob)
     if hold := hold_for_size(size):
         return hold
-    with repository.open(blob) as content:
+    with repository.open(blob, size) as content:
         if size < 1024 and (pointer := parse_pointer(blob, content.read())):
             return hold_for_size(pointer.file.size) or pointer
         return _stored(shelf, content, size, kind, now)

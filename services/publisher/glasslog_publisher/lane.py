@@ -14,6 +14,8 @@ from glasslog.errors import GlasslogError
 from glasslog_publisher.sync import SiteSync
 
 _FIRST_RETRY_SECONDS = 2
+_MANY_DELIVERIES = 10
+_REST_SECONDS = 0.5
 
 log = structlog.get_logger()
 
@@ -53,6 +55,9 @@ class Lane(Thread):
         while (news := self._await_news(until=next_poll)) is not None:
             public = next((each for each in news if each is not None), None)
             succeeded = self._attempt(ask=not news, public=public, woken=None in news)
+            if succeeded and self._sync and self._sync.deliveries_seen > _MANY_DELIVERIES:
+                # In a storm, syncing without a break would take the processor from the webhook.
+                time.sleep(_REST_SECONDS)
             if succeeded and not news:
                 # Until the forge has answered.
                 next_poll = None

@@ -62,6 +62,7 @@ class SiteSync:
         self.announcer = Announcer(config, name, self._store, self._cache, self.source.forge)
         self.has_read_ledger = False
         self.newest_delivery: str | None = None
+        self.deliveries_seen = 0
         self._clone = self.source.clone
         self._writer = LedgerWriter(
             name, self._ledger, partial(load_signer, config, may_generate=False), self._cache
@@ -73,7 +74,7 @@ class SiteSync:
         self._desk = Desk(config, name, redis, self._writer, self.source)
         self._deployments = Deployments(self._store, self._ledger, self._cache)
         self._listing_reviewed = self._said_waiting = False
-        self._indexed_version = 0
+        self._indexed_version = self._last_kept = 0
 
     def run(self, public: bool | None = None) -> None:
         """With the forge's word on `public` it is a poll, and asks for the default branch too."""
@@ -82,6 +83,7 @@ class SiteSync:
             # Cleared before fetching, so that a push from now on asks for another sync.
             self._cache.sync_flag.clear()
             this.deliveries, this.reports = self._cache.deliveries(), self._cache.deployments()
+        self.deliveries_seen = len(this.deliveries) - self._last_kept
         self.newest_delivery = this.deliveries[-1].id if this.deliveries else None
         try:
             with self._clone.locked():
@@ -105,6 +107,7 @@ class SiteSync:
         elif error and this.attempted:
             announcer.failed(this.attempted, error)
         if not error:
+            self._last_kept = len(this.kept)
             announcer.delivered([d for d in this.deliveries if d not in this.kept], state.version)
             with suppress(RedisError):
                 self._cache.remove_deployments(this.reports)

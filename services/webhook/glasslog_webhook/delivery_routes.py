@@ -28,6 +28,7 @@ from glasslog_webhook.deliveries import (
     read_delivery,
     standing_token,
 )
+from glasslog_webhook.intake import Intake
 
 MAX_DELIVERY_BYTES = 25 * 2**20
 _REASONS: dict[int | None, str] = {400: "malformed", 401: "signature", 413: "size", 503: "redis"}
@@ -38,6 +39,7 @@ log = structlog.get_logger()
 def delivery_routes(config: Config, redis: Redis) -> Blueprint:
     routes = Blueprint("deliveries", __name__)
     jobs = Jobs(redis)
+    intakes = {name: Intake(redis, name) for name in config.sites}
     metrics.start_at_zero(metrics.DELIVERIES_REFUSED, config.sites, _REASONS.values())
 
     def site_named(name: str) -> Site:
@@ -65,12 +67,10 @@ def delivery_routes(config: Config, redis: Redis) -> Blueprint:
         )
         try:
             if isinstance(event, Delivery):
-                is_asked_for = cache.add_delivery(event)
+                intakes[name].add(event)
             else:
                 cache.add_deployment(event)
                 cache.note(heard_at=time.time())
-                is_asked_for = False
-            if not is_asked_for:
                 jobs.request_sync(name)
         except RedisError as error:
             log.error("delivery not queued", site=name, **about, error=str(error))
