@@ -7,14 +7,13 @@ time. So how stale it can be depends on nothing else: Redis only spares it rende
 import math
 import time
 from contextlib import suppress
-from ctypes import c_int64
 from functools import cached_property
-from multiprocessing.sharedctypes import RawValue
 from threading import Lock
 
 import structlog
 from redis import Redis, RedisError
 
+from glasslog.accord import Accord
 from glasslog.cache import SiteCache
 from glasslog.changes import Changes, outline_of
 from glasslog.config import Config
@@ -49,8 +48,7 @@ class Reader:
         self._give_up_at = math.inf
         self._recheck_at = 0.0
         self._lock = Lock()
-        # Shared with the workers that are forked from here, so that a replica never goes back.
-        self._highest_seen = RawValue(c_int64)
+        self._accord = Accord()
 
     def view(self) -> "View":
         """Raises while the store is out of reach: another replica may be listing a newer one."""
@@ -60,8 +58,7 @@ class Reader:
         ):
             raise OSError("The store does not answer.")
         try:
-            is_behind = self._highest_seen.value > self._view.state.seq
-            if is_behind or not 0 < self._view.expires - time.time() <= self.stale_seconds:
+            if not 0 < self._view.expires - time.time() <= self.stale_seconds:
                 self._give_up_at = min(self._give_up_at, time.monotonic() + _PATIENCE_SECONDS)
                 self._look()
                 self._give_up_at = math.inf
@@ -72,20 +69,22 @@ class Reader:
     def _look(self) -> None:
         # In whole seconds, as nginx counts, and from before the look, which may be slow.
         expires = int(time.time()) + self.stale_seconds
-        known, highest = self._view.state, self._highest_seen.value
+        known = self._view.state
         if recheck := time.monotonic() >= self._recheck_at:
             self._recheck_at = time.monotonic() + _RECHECK_SECONDS
         try:
             state = (self.ledger.head if recheck else self.ledger.catch_up)(known)
+            if self.stale_seconds:
+                # Were one worker to switch sooner, the edge would mix two versions.
+                seq, expires = self._accord.propose(state.seq, expires)
+                if seq != state.seq:
+                    state = self.ledger.head(known, last=seq)
         except StoreError as error:
             if not known.seq:
                 raise
             if recheck:
                 log.error("serving the last good version", site=self.name, error=str(error))
             state = known
-        # Lower only if a backup has been restored.
-        if state.seq < highest or state.seq > self._highest_seen.value:
-            self._highest_seen.value = state.seq
         if state.pruned.blobs != self.objects.pruned:
             self.objects = Objects(self.store, pruned=state.pruned.blobs)
         if state.hash != known.hash:

@@ -16,6 +16,7 @@ from glasslog.store import Store
 _SNAPSHOT = "snapshot.json"
 _REMEMBERED_ENTRIES = 1024
 _ENTRIES_AT_ONCE = 32
+_ENDLESS = 2**53
 
 
 class Ledger:
@@ -28,7 +29,7 @@ class Ledger:
     def raw(self, seq: int) -> bytes | None:
         return self._store.get(_key(seq))
 
-    def stored(self, after: int, last: int = 2**53) -> Iterator[bytes]:
+    def stored(self, after: int, last: int = _ENDLESS) -> Iterator[bytes]:
         """Unchecked. It reads on past a short gap, so that one is not taken for the end."""
         for first in range(after + 1, last + 1, _ENTRIES_AT_ONCE):
             raws = self._store.each(self.raw, range(first, min(first + _ENTRIES_AT_ONCE, last + 1)))
@@ -65,19 +66,19 @@ class Ledger:
             self._last_held = (seq, digest, raw)
         return is_held
 
-    def head(self, known: State | None = None) -> State:
-        """The newest state, reading on from the known one if it still holds."""
+    def head(self, known: State | None = None, last: int = _ENDLESS) -> State:
+        """The newest state, reading on from the known one if it still holds, up to `last`."""
         if known and known.seq and self.holds(known.seq, known.hash):
-            return self.catch_up(known)
+            return self.catch_up(known, last)
         self._remembered.cache_clear()
         with suppress(ValidationError):
             snapshot = State.model_validate_json(self._store.get(_SNAPSHOT) or b"")
             if self.holds(snapshot.seq, snapshot.hash):
-                return self.catch_up(snapshot)
-        return self.catch_up(State())
+                return self.catch_up(snapshot, last)
+        return self.catch_up(State(), last)
 
-    def catch_up(self, state: State) -> State:
-        while entry := self.entry(state.seq + 1):
+    def catch_up(self, state: State, last: int = _ENDLESS) -> State:
+        while state.seq < last and (entry := self.entry(state.seq + 1)):
             if entry.prev != state.hash:
                 raise self._damaged(entry.seq)
             state = state.after(entry)

@@ -2,10 +2,12 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from unittest.mock import Mock
 
 import pytest
 
+from glasslog.accord import Accord
 from glasslog.store.folder import FolderStore
 from tests.rigs.installation import Installation
 
@@ -27,6 +29,7 @@ def clock(monkeypatch):
     clock = Clock()
     stopped = Mock(time=lambda: clock.now, monotonic=lambda: clock.now, sleep=clock.sleep)
     for module in (
+        "glasslog.accord",
         "glasslog.reader",
         "glasslog_feed.history.listed",
         "glasslog_publisher.announcer",
@@ -93,6 +96,29 @@ def test_no_replica_serves_less_than_another_has_listed(site, clock, monkeypatch
         else:
             assert served(feed) >= highest
     assert highest > 40
+
+
+def test_the_workers_of_a_replica_switch_together_and_never_list_less(site, clock, monkeypatch):
+    monkeypatch.setattr(site.publisher.announcer, "reconcile", lambda state: None)
+    for module in ("glasslog.reader", "glasslog_feed.history.listed"):
+        monkeypatch.setattr(f"{module}.Accord", cache(Accord))
+    workers, chance, published = [site.another_feed(), site.another_feed()], random.Random(2), 1
+    lists, pages = [], {}
+    for _ in range(400):
+        clock.now += chance.choice([0, 0, 0, 0.1, 0.1, 0.4])
+        worker, action = chance.choice(workers), chance.random()
+        if action < 0.15:
+            published += 1
+            site.publish({"content/v": str(published)})
+        elif action < 0.5:
+            answer = worker.get("/_changes")
+            lists.append(answer.json["version"])
+            if answer.headers.get("X-Accel-Expires") == f"@{int(clock.now)}":
+                assert lists[-1] == served(worker)
+        else:
+            assert pages.setdefault(int(clock.now), served(worker)) == served(worker)
+    assert lists == sorted(lists)
+    assert len(set(lists)) > 15
 
 
 def test_only_small_whole_answers_may_stay_at_the_edge_and_only_for_this_second(site, clock):

@@ -78,9 +78,12 @@ def create_app(config: Config) -> Flask:
             if request.endpoint == "api.ledger.entries":
                 return None
             g.view, g.activity = readers[name].view(), activities[name]
-            g.expires = g.view.expires
+            newest = g.view
             if "api.history" in request.blueprints:
-                g.view = listings[name].view(g.view)
+                g.view = listings[name].view(newest)
+            # A listing that lags may catch up at any moment, and a kept copy would then go back.
+            if g.view is newest:
+                g.expires = newest.expires
             g.view = g.view.for_host(host_name(host))
         return None
 
@@ -108,7 +111,8 @@ def create_app(config: Config) -> Flask:
         view, activity = readers[name].view(), activities[name]
         expires = view.expires if readers[name].stale_seconds else 0
         if path == "/_changes":
-            return (listings[name].view(view), activity.status(view)), expires
+            listed = listings[name].view(view)
+            return (listed, activity.status(view)), expires if listed is view else 0
         activity.mark_watched()
         return (view, activity.scene()), expires
 

@@ -6,6 +6,7 @@ from threading import Lock
 
 from redis import RedisError
 
+from glasslog.accord import Accord
 from glasslog.reader import Reader, View
 
 _IDLE_SECONDS = 2
@@ -21,15 +22,23 @@ class Listed:
         self._next: View | None = None
         self._last_asked = 0.0
         self._lock = Lock()
+        self._highest_listed = Accord()
 
     def view(self, newest: View) -> View:
         if not self._reader.stale_seconds:
             return newest
         with self._lock:
             listed = self._newest_allowed(newest)
-        if listed is None:
-            time.sleep(max(newest.served_everywhere_at - time.monotonic(), 0))
-        return listed or newest
+        if listed and self._is_no_step_back(listed):
+            return listed
+        time.sleep(max(newest.served_everywhere_at - time.monotonic(), 0))
+        self._is_no_step_back(newest)
+        return newest
+
+    def _is_no_step_back(self, view: View) -> bool:
+        """From what any worker has listed, to which it then adds this."""
+        end = int(time.time()) + self._reader.stale_seconds + _IDLE_SECONDS + 1
+        return self._highest_listed.raise_to(view.state.seq, end) == view.state.seq
 
     def _newest_allowed(self, newest: View) -> View | None:
         now = time.monotonic()
@@ -48,7 +57,7 @@ class Listed:
         return self._listed
 
     def _has_waited(self, view: View, now: float) -> bool:
-        if now >= view.served_everywhere_at:
+        if now >= view.served_everywhere_at or 0 < view.state.seq == self._highest_listed.seq:
             return True
         if self._listed and self._listed.state.served == view.state.served:
             return True

@@ -1,0 +1,177 @@
+"""Each fault does its harm, lets it last, and takes it back. Several go on at once."""
+
+import fcntl
+import os
+import resource
+import signal
+import time
+from collections import Counter
+from contextlib import ExitStack, contextmanager, suppress
+from threading import Lock
+from typing import NamedTuple
+
+from tests.chaos.fleet import REPLICAS
+from tests.rigs.processes import descendants
+
+# The longer ones outlast the sync flag (10 s) and a command's lease (30 s).
+PAUSES = (1, 2, 3, 4, 12, 32)
+
+
+class Outage(NamedTuple):
+    """A time in which a replica may refuse to answer."""
+
+    replica: str
+    began: float
+    ended: float
+
+
+class Faults:
+    def __init__(self, fleet, team, longest):
+        self._fleet, self._team, self._longest = fleet, team, longest
+        self._locks = {name: Lock() for name in ("forge", "courier", "folder")}
+        self._snapshots = []
+        self.outages = []
+        self.done = Counter()
+        self.kinds = {
+            "kill a publisher": self._kill_publisher,
+            "kill any process": self._kill_any,
+            "kill a worker": self._kill_worker,
+            "pause a publisher": self._pause_publisher,
+            "empty Redis": self._empty_redis,
+            "restore old Redis": self._restore_redis,
+            "stop Redis": self._stop_redis,
+            "fill the store": self._fill_store,
+            "stall the store": self._stall_store,
+            "hang the forge": self._hang_forge,
+            "drop deliveries": lambda random: self._misdeliver("drop", random),
+            "repeat deliveries": lambda random: self._misdeliver("repeat", random),
+            "reorder deliveries": lambda random: self._misdeliver("reorder", random),
+        }
+
+    def inject(self, kind, random):
+        self.kinds[kind](random)
+        self.done.update([kind])
+
+    def _amid_a_publish(self, random):
+        self._team.pushing.clear()
+        self._team.pushing.wait(1)
+        time.sleep(random.uniform(0, 0.25))
+
+    def _last(self, seconds):
+        time.sleep(min(seconds, self._longest))
+
+    @contextmanager
+    def _outage(self, name):
+        """Only its own processes and the store excuse a replica. Redis does not."""
+        began = time.time()
+        yield
+        role, _, replica = name.partition("-")
+        if role in ("feed", "edge", "minio", "folder"):
+            self.outages += [Outage(each, began, time.time()) for each in replica or REPLICAS]
+
+    def _kill_publisher(self, random):
+        self._kill(random.choice(self._fleet.named("publisher")), random)
+
+    def _kill_any(self, random):
+        self._kill(random.choice(self._fleet.named("")), random)
+
+    def _kill(self, member, random):
+        with member.troubled:
+            self._amid_a_publish(random)
+            with self._outage(member.name):
+                member.kill()
+                self._last(random.uniform(0, 0.5))
+                member.start()
+                member.await_ready()
+
+    def _kill_worker(self, random):
+        member = random.choice(self._fleet.named("feed", "edge", "webhook", "console", "publisher"))
+        with member.troubled:
+            self._amid_a_publish(random)
+            with self._outage(member.name), suppress(IndexError, ProcessLookupError):
+                os.kill(random.choice(sorted(descendants(member.process.pid))), signal.SIGKILL)
+
+    def _pause_publisher(self, random):
+        seconds = random.choices(PAUSES, (4, 4, 4, 4, 2, 1))[0]
+        self._pause(random.choice(self._fleet.named("publisher")), seconds, random)
+
+    def _pause(self, member, seconds, random):
+        with member.troubled:
+            self._amid_a_publish(random)
+            with self._outage(member.name):
+                member.signal(signal.SIGSTOP)
+                self._last(seconds)
+                member.signal(signal.SIGCONT)
+
+    def _empty_redis(self, random):
+        with self._fleet.members["redis"].troubled:
+            self._amid_a_publish(random)
+            self._snapshot()
+            self._fleet.redis.flushall()
+
+    def _restore_redis(self, random):
+        member = self._fleet.members["redis"]
+        with member.troubled:
+            self._amid_a_publish(random)
+            self._snapshot()
+            self._last(1)
+            member.kill()
+            (self._fleet.folder / "dump.rdb").write_bytes(random.choice(self._snapshots))
+            member.start()
+            member.await_ready()
+
+    def _snapshot(self):
+        self._fleet.redis.save()
+        self._snapshots.append((self._fleet.folder / "dump.rdb").read_bytes())
+
+    def _stop_redis(self, random):
+        member, seconds = self._fleet.members["redis"], random.uniform(0.5, 3)
+        if random.random() < 0.5:
+            return self._pause(member, seconds, random)
+        with member.troubled:
+            member.kill()
+            self._last(seconds)
+            member.start()
+            return member.await_ready()
+
+    def _fill_store(self, random):
+        """No file of its writers can grow past a few bytes, so writes fail halfway."""
+        writers = self._fleet.named("minio") or self._fleet.named("publisher", "narrator")
+        size, unlimited = random.choice((0, 16, 200, 500)), resource.RLIM_INFINITY
+        with ExitStack() as stack:
+            for member in writers:
+                stack.enter_context(member.troubled)
+            self._amid_a_publish(random)
+            for member in writers:
+                stack.enter_context(self._outage(member.name))
+                limit = (member.process.pid, resource.RLIMIT_FSIZE)
+                resource.prlimit(*limit, (size, unlimited))
+                stack.callback(resource.prlimit, *limit, (unlimited, unlimited))
+            self._last(random.uniform(0.3, 2))
+
+    def _stall_store(self, random):
+        seconds = random.choice((0.5, 1, 2, 3, 7))
+        if minio := self._fleet.members.get("minio"):
+            return self._pause(minio, seconds, random)
+        ledger = self._fleet.folder / "store" / "v1" / "sites" / "demo" / "ledger"
+        with self._locks["folder"], self._outage("folder"), ExitStack() as stack:
+            # Whoever opens a leased file waits, and each sync and each feed opens these.
+            for path in sorted(ledger.iterdir())[-5:]:
+                file = stack.enter_context(path.open())
+                fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
+                with suppress(BlockingIOError):
+                    fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+            return self._last(seconds)
+
+    def _hang_forge(self, random):
+        with self._locks["forge"]:
+            self._amid_a_publish(random)
+            self._fleet.forge.answering.clear()
+            self._last(random.choice((0.5, 1, 2, 3, 7)))
+            self._fleet.forge.answering.set()
+
+    def _misdeliver(self, how, random):
+        with self._locks["courier"]:
+            self._team.courier = how
+            self._last(random.uniform(1, 2))
+            self._team.courier = None
