@@ -45,8 +45,9 @@ class Ledger:
             raise self._damaged(state.seq + 1)
 
     def entry(self, seq: int) -> Entry | None:
-        if (raw := self.raw(seq)) is None:
-            return None
+        return None if (raw := self.raw(seq)) is None else self._checked(seq, raw)
+
+    def _checked(self, seq: int, raw: bytes) -> Entry:
         try:
             entry = Entry.model_validate_json(raw)
             intact = entry.is_intact() and (entry.site, entry.seq) == (self._site, seq)
@@ -62,7 +63,7 @@ class Ledger:
         """Whether the chain passes through this entry. It may not, once a backup is restored."""
         if seq == 0 or self._last_held == (seq, digest, raw := self.raw(seq)):
             return True
-        if is_held := (entry := self.entry(seq)) is not None and entry.hash == digest:
+        if is_held := raw is not None and self._checked(seq, raw).hash == digest:
             self._last_held = (seq, digest, raw)
         return is_held
 

@@ -45,10 +45,19 @@ def hold_out(seed, faults):
 def is_noticed(seed, name):
     """Some need a fault to hit a narrow window, and so may take a few trials."""
     _, faults, expected = SAFEGUARDS[name]
+    # With one second, busy replicas look at the ledger at almost the same moment.
+    seconds = 3 if name == "waiting-to-list" else 0
     for turn in range(1, _TRIES_PER_PROOF + 1):
         with tempfile.TemporaryDirectory(prefix="chaos-") as folder:
             result = run_trial(
-                Path(folder), f"{seed}.{turn}", _FAULTS_PER_PROOF, "folder", 1, [name], faults, 4
+                Path(folder),
+                f"{seed}.{turn}",
+                _FAULTS_PER_PROOF,
+                "folder",
+                seconds,
+                [name],
+                faults,
+                4,
             )
         if any(violation.kind == expected for violation in result.violations):
             print(f"Without {name}: caught as '{expected}' in {turn * _FAULTS_PER_PROOF} faults")

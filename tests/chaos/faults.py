@@ -28,7 +28,7 @@ class Outage(NamedTuple):
 class Faults:
     def __init__(self, fleet, team, longest):
         self._fleet, self._team, self._longest = fleet, team, longest
-        self._locks = {name: Lock() for name in ("forge", "courier", "folder")}
+        self._locks = {name: Lock() for name in ("forge", "courier", "folder", "publishers")}
         self._snapshots = []
         self.outages = []
         self.done = Counter()
@@ -53,9 +53,13 @@ class Faults:
         self.done.update([kind])
 
     def _amid_a_publish(self, random):
-        self._team.pushing.clear()
-        self._team.pushing.wait(1)
-        time.sleep(random.uniform(0, 0.25))
+        """Returns the publisher that is at it. At any other moment, most faults would be idle."""
+        self._fleet.forge.sending.clear()
+        self._fleet.forge.sending.wait(2)
+        publishers = random.sample(self._fleet.named("publisher"), len(REPLICAS))
+        at_work = max(publishers, key=lambda member: member.has_children())
+        time.sleep(random.uniform(0, 0.12))
+        return at_work
 
     def _last(self, seconds):
         time.sleep(min(seconds, self._longest))
@@ -70,38 +74,38 @@ class Faults:
             self.outages += [Outage(each, began, time.time()) for each in replica or REPLICAS]
 
     def _kill_publisher(self, random):
-        self._kill(random.choice(self._fleet.named("publisher")), random)
+        with self._locks["publishers"]:
+            self._kill(self._amid_a_publish(random), random)
 
     def _kill_any(self, random):
-        self._kill(random.choice(self._fleet.named("")), random)
+        member = random.choice(self._fleet.named(""))
+        self._amid_a_publish(random)
+        self._kill(member, random)
 
-    def _kill(self, member, random):
-        with member.troubled:
-            self._amid_a_publish(random)
-            with self._outage(member.name):
-                member.kill()
-                self._last(random.uniform(0, 0.5))
-                member.start()
-                member.await_ready()
+    def _kill(self, member, random, longest=0.5):
+        with member.troubled, self._outage(member.name):
+            member.kill()
+            self._last(random.uniform(0, longest))
+            member.start()
+            member.await_ready()
 
     def _kill_worker(self, random):
+        """One of gunicorn's or nginx's, or a git."""
         member = random.choice(self._fleet.named("feed", "edge", "webhook", "console", "publisher"))
-        with member.troubled:
-            self._amid_a_publish(random)
-            with self._outage(member.name), suppress(IndexError, ProcessLookupError):
-                os.kill(random.choice(sorted(descendants(member.process.pid))), signal.SIGKILL)
+        self._amid_a_publish(random)
+        with member.troubled, self._outage(member.name), suppress(IndexError, ProcessLookupError):
+            os.kill(random.choice(sorted(descendants(member.process.pid))), signal.SIGKILL)
 
     def _pause_publisher(self, random):
         seconds = random.choices(PAUSES, (4, 4, 4, 4, 2, 1))[0]
-        self._pause(random.choice(self._fleet.named("publisher")), seconds, random)
+        with self._locks["publishers"]:
+            self._pause(self._amid_a_publish(random), seconds)
 
-    def _pause(self, member, seconds, random):
-        with member.troubled:
-            self._amid_a_publish(random)
-            with self._outage(member.name):
-                member.signal(signal.SIGSTOP)
-                self._last(seconds)
-                member.signal(signal.SIGCONT)
+    def _pause(self, member, seconds):
+        with member.troubled, self._outage(member.name):
+            member.signal(signal.SIGSTOP)
+            self._last(seconds)
+            member.signal(signal.SIGCONT)
 
     def _empty_redis(self, random):
         with self._fleet.members["redis"].troubled:
@@ -125,19 +129,16 @@ class Faults:
         self._snapshots.append((self._fleet.folder / "dump.rdb").read_bytes())
 
     def _stop_redis(self, random):
-        member, seconds = self._fleet.members["redis"], random.uniform(0.5, 3)
+        self._amid_a_publish(random)
         if random.random() < 0.5:
-            return self._pause(member, seconds, random)
-        with member.troubled:
-            member.kill()
-            self._last(seconds)
-            member.start()
-            return member.await_ready()
+            self._pause(self._fleet.members["redis"], random.uniform(0.5, 3))
+        else:
+            self._kill(self._fleet.members["redis"], random, longest=3)
 
     def _fill_store(self, random):
-        """No file of its writers can grow past a few bytes, so writes fail halfway."""
+        """No file of its writers can grow past a certain size, so writes fail halfway."""
         writers = self._fleet.named("minio") or self._fleet.named("publisher", "narrator")
-        size, unlimited = random.choice((0, 16, 200, 500)), resource.RLIM_INFINITY
+        size, unlimited = random.choice((0, 200, 500, 6_000)), resource.RLIM_INFINITY
         with ExitStack() as stack:
             for member in writers:
                 stack.enter_context(member.troubled)
@@ -151,8 +152,9 @@ class Faults:
 
     def _stall_store(self, random):
         seconds = random.choice((0.5, 1, 2, 3, 7))
+        self._amid_a_publish(random)
         if minio := self._fleet.members.get("minio"):
-            return self._pause(minio, seconds, random)
+            return self._pause(minio, seconds)
         ledger = self._fleet.folder / "store" / "v1" / "sites" / "demo" / "ledger"
         with self._locks["folder"], self._outage("folder"), ExitStack() as stack:
             # Whoever opens a leased file waits, and each sync and each feed opens these.
@@ -165,7 +167,6 @@ class Faults:
 
     def _hang_forge(self, random):
         with self._locks["forge"]:
-            self._amid_a_publish(random)
             self._fleet.forge.answering.clear()
             self._last(random.choice((0.5, 1, 2, 3, 7)))
             self._fleet.forge.answering.set()

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from threading import Lock
 
 import requests
@@ -55,6 +56,12 @@ class Member:
                 return self.is_ready()
 
         eventually(is_ready, seconds=120, pause=0.1)
+
+    def has_children(self):
+        with suppress(OSError):
+            lists = Path(f"/proc/{self.process.pid}/task").glob("*/children")
+            return any(each.read_text() for each in lists)
+        return False
 
     def signal(self, number):
         with suppress(ProcessLookupError):

@@ -17,6 +17,8 @@ class Forge:
         self.repo.git("config", "receive.autogc", "false")
         self.answering = Event()
         self.answering.set()
+        self.sending = Event()
+        """Set as new commits go out, and so just before a publish."""
 
     @Request.application
     def app(self, request):
@@ -27,6 +29,8 @@ class Forge:
         env |= {"GIT_PROJECT_ROOT": str(self.repo.path.parent), "GIT_HTTP_EXPORT_ALL": "1"}
         env |= {"CONTENT_LENGTH": str(len(body)), "PATH": os.environ["PATH"], **GIT_ENV}
         said = subprocess.run(["git", "http-backend"], input=body, env=env, capture_output=True)
+        if b"PACK" in said.stdout:
+            self.sending.set()
         # With the answer in hand, so that it is out of date when it arrives.
         self.answering.wait()
         head, _, content = said.stdout.partition(b"\r\n\r\n")

@@ -4,7 +4,6 @@ import time
 from contextlib import suppress
 from itertools import count
 from subprocess import CalledProcessError
-from threading import Event
 
 import requests
 
@@ -31,7 +30,6 @@ class Team:
         self.revertible = []
         self.courier = None
         """The fault from which deliveries suffer."""
-        self.pushing = Event()
 
     def act(self):
         time.sleep(self._random.uniform(0.05, 0.7))
@@ -53,7 +51,7 @@ class Team:
     def _edit(self, base):
         number = next(self._numbers)
         *changed, deleted = self._random.sample(PAGES, 4)
-        files = {path: f"Edition {number} of {path}" for path in changed} | {deleted: None}
+        files = {path: f"Edition {number} of {path}. " * 300 for path in changed} | {deleted: None}
         files[f"content/{PLANTED}.md"] = f"---\ndraft: true\n---\n{PLANTED} {number}"
         files["content/draft.md"] = files[f"content/{PLANTED}.md"]
         commit = self._commit(base, files, f"Edition {number}")
@@ -74,7 +72,6 @@ class Team:
             _send(
                 "POST", f"{self._fleet.webhook}/hooks/demo", data=body, headers=github_headers(body)
             )
-            self.pushing.set()
 
 
 class Agent:

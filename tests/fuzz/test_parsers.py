@@ -1,0 +1,129 @@
+"""Our own parsers, on text made of their own syntax and of anything else."""
+
+import json
+import re
+from urllib.parse import urlsplit
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from glasslog.globs import Globs
+from glasslog.hosting import Rules
+from glasslog.hosting.headers import headers_for, parse_headers
+from glasslog.hosting.redirects import parse_redirects
+from glasslog.objects import encode
+from glasslog.steps.raw import parse_line
+from glasslog_cli.agent.hook import report_of
+from glasslog_feed.hosting import Hosting
+from glasslog_narrator.labels import programs
+from glasslog_narrator.labels.commands import label_command, reaching
+from glasslog_narrator.labels.paths import Names
+
+
+def made_of(*pieces, most=8):
+    known = st.sampled_from(pieces)
+    return st.lists(known | known | known | st.text(max_size=2), max_size=most).map("".join)
+
+
+def lines_of(*kinds):
+    return st.lists(st.one_of(*kinds), min_size=1, max_size=4).map("\n".join)
+
+
+HOSTS = st.sampled_from(
+    ["", "", "", "https://a.example", "http://:sub.example", "https://*.example"]
+)
+SEGMENTS = made_of("/", "/", "a", "*", ":x", ":splat", ":sub", ".", "%2F", "%0A", "\\", "[", most=4)
+ADDRESS = st.builds("{}/{}".format, HOSTS, SEGMENTS)
+SOURCE = st.sampled_from(["/*", "/:x", "/a/*", "/:x/*"]) | ADDRESS
+VISITED = made_of("/", "a", "\\", "\r\n", "\t", "other.example", "@", "[", "#", "?").map(
+    "/{}".format
+)
+REDIRECT = st.builds(
+    "{} {}{}{} {}".format,
+    SOURCE,
+    st.sampled_from(["", "", "q=:q ", "q=1 "]),
+    st.sampled_from(["/:splat", "/:x", "/:q", "https://a.example/:splat", "/"]) | ADDRESS,
+    made_of("?", "#", "u=", ":q", ":splat", most=2),
+    st.sampled_from(["", "", "200", "302!", "404", "9", "Role=a"]),
+)
+HEADER = st.builds(
+    "  {}{}".format,
+    st.sampled_from(["Link: ", "X-A:", "! Link", "cache-control: ", "X-Accel-Expires: "]),
+    made_of(":splat", ":x", "a", " # ", "\t", most=3),
+)
+
+
+def as_stored(**rules):
+    return Rules.model_validate_json(encode(Rules(**rules).model_dump())[0])
+
+
+@given(lines_of(REDIRECT, REDIRECT, st.text()), VISITED, st.text())
+def test_a_redirect_never_leads_to_a_host_that_its_rule_does_not_name(text, path, value):
+    rules, problems = parse_redirects(text)
+    assert parse_redirects(text.replace("\r", "\n").replace("\n", "\r\n"))[0] == rules
+    assert all(reason.isprintable() for reason in problems.values())
+    hosting = Hosting(as_stored(redirects=rules))
+    if found := hosting.redirect("a.example", path, {"q": value}, shadowed=False, is_folder=False):
+        rule, target = found
+        assert re.fullmatch(r"[!-\[\]-~]+", target)
+        is_local = not urlsplit(rule.target).netloc
+        assert urlsplit(target).netloc == urlsplit(rule.target).netloc
+        assert not (is_local and target.startswith("//"))
+
+
+@given(st.builds("{}\n{}".format, SOURCE, lines_of(HEADER, HEADER, SOURCE, st.text())), VISITED)
+def test_a_header_is_one_line_and_never_steers_a_cache(text, path):
+    rules, problems, _ = parse_headers(text)
+    assert all(reason.isprintable() for reason in problems.values())
+    for name, values in headers_for(as_stored(headers=rules).headers, "a.example", path).items():
+        assert re.fullmatch(r"[\w-]+: [\t -~]*", f"{name}: {', '.join(values)}", re.ASCII)
+        assert name not in ("cache-control", "x-accel-expires")
+
+
+COMMAND = made_of(
+    *("git ", "commit ", "npm ", "run ", "cat ", "cd ", "bash -c ", "sudo ", "env ", "A=", "-C "),
+    *("<<EOF\n", "\nEOF\n", "2>&1", "&&", "$(", "secret", "/usr/bin/", "../", "@'\n"),
+    *" \n'\"\\;|()#<>",
+    most=14,
+)
+LISTED_WORDS = {
+    *programs.SUBCOMMANDS,
+    *(w for words in programs.SUBCOMMANDS.values() for w in words),
+}
+
+
+@given(COMMAND, st.none() | st.text())
+def test_a_commands_label_has_only_listed_words(command, root):
+    reaching(command)
+    target = label_command(command, root, Names([], Globs([]))).target
+    assert target == "running a command" or set(target.split()) <= LISTED_WORDS
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | COMMAND | st.text(st.characters()),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
+    max_leaves=4,
+)
+ARGUMENTS = st.fixed_dictionaries(
+    dict.fromkeys(("content", "new_string", "description"), st.just("PRIVATE")),
+    optional=dict.fromkeys(("file_path", "command", "url", "pattern", "patch", "prompt"), JSON),
+)
+EVENT = st.fixed_dictionaries(
+    {
+        "hook_event_name": st.sampled_from(["PreToolUse", "PostToolUse", "Stop", "", None]),
+        "tool_name": st.sampled_from(["Bash", "apply_patch", "web_fetch"]) | JSON,
+        "tool_input": ARGUMENTS | ARGUMENTS.map(json.dumps) | JSON,
+        **dict.fromkeys(("prompt", "tool_response"), st.just("PRIVATE")),
+    },
+    optional=dict.fromkeys(
+        ("session_id", "tool_use_id", "cwd", "workspace_roots", "timestamp"), JSON
+    ),
+)
+
+
+@given(EVENT)
+def test_any_hook_input_gives_a_step_that_is_accepted_or_none_and_never_a_body(event):
+    if report := report_of(event):
+        line = json.dumps(report)
+        assert "PRIVATE" not in line
+        assert parse_line(line.encode())
