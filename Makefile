@@ -2,7 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(PATH):$(CURDIR)/$(BIN)
 
-.PHONY: run test lint bench image-test schema pins
+PROGRAMS := git git-lfs redis-server ssh gitea chromium nginx minio prometheus helm etcd \
+	kube-apiserver kube-controller-manager
+
+.PHONY: run test lint bench chaos fuzz limits image-test schema pins
 
 run: .venv/installed
 	@scripts/install-programs git redis-server
@@ -12,9 +15,9 @@ run: .venv/installed
 # A program that cannot be had skips its tests, or fails them under CI=true.
 test: .venv/installed
 	@$(MAKE) --silent node_modules/installed || true
-	@scripts/install-programs git git-lfs redis-server ssh gitea chromium nginx minio prometheus \
-		helm etcd kube-apiserver kube-controller-manager || true
-	$(BIN)/pytest --numprocesses 2
+	@scripts/install-programs $(PROGRAMS) || true
+	@$(BIN)/python -m compileall -q glasslog services cli tests
+	$(BIN)/pytest --numprocesses 4 --dist worksteal
 
 lint: .venv/installed node_modules/installed
 	$(BIN)/ruff check .
@@ -25,11 +28,26 @@ lint: .venv/installed node_modules/installed
 	node_modules/.bin/tsc
 
 bench: .venv/installed
-	@scripts/install-programs git redis-server
+	@scripts/install-programs git redis-server nginx chromium wrk webhook
+	@$(BIN)/python -m compileall -q glasslog services cli
+	$(BIN)/python -m benchmarks.serving
 	$(BIN)/python -m benchmarks.publish
+	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.steps
 	$(BIN)/python -m benchmarks.verify
 	$(BIN)/python -m benchmarks.graph
+
+chaos: .venv/installed
+	@scripts/install-programs git redis-server nginx minio
+	$(BIN)/python -m tests.chaos $(if $(SEED),--seed "$$SEED") $(if $(FAULTS),--faults "$$FAULTS")
+
+fuzz: .venv/installed
+	@scripts/install-programs git redis-server
+	$(BIN)/pytest --numprocesses 2 --hypothesis-profile thorough tests/fuzz
+
+limits: .venv/installed
+	@scripts/install-programs git redis-server
+	$(BIN)/python -m tests.limits
 
 # Needs root, as buildah's chroot isolation does.
 image-test: .venv/installed

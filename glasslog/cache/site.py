@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from heapq import nsmallest
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from glasslog.models import Delivery, Deployment
 from glasslog.objects import Json
 
 MAX_WAITING_DELIVERIES = 10_000
+MAX_HELD_NAMED = 1_000
 _MAX_WAITING_DEPLOYMENTS = 100
 _DELIVERY_SECONDS = 7 * 24 * 3600
 
@@ -110,11 +112,13 @@ class SiteCache:
 
     def set_held(self, reasons: dict[str, str], *, has_changed: bool) -> None:
         if has_changed or not self._redis.exists(self._held):
-            self._redis.set(self._held, json.dumps(reasons))
+            first = dict(nsmallest(MAX_HELD_NAMED, reasons.items()))
+            self._redis.set(self._held, json.dumps([len(reasons), first]))
 
-    def held(self) -> dict[str, str]:
-        """The reasons for which files are held back, by path."""
-        return dict(json.loads(self._redis.get(self._held) or "{}"))
+    def held(self) -> tuple[int, dict[str, str]]:
+        """How many paths are held back, and the reasons for the first of them."""
+        count, first = json.loads(self._redis.get(self._held) or "[0, {}]")
+        return count, first
 
     def note(self, **facts: object) -> None:
         """Keeps the latest of each, for those who ask how the site stands."""

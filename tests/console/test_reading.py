@@ -161,3 +161,9 @@ def test_a_question_is_answered_from_public_material_unless_more_is_allowed(site
     assert site.kinds() == kinds
     with responses.RequestsMock():
         assert "gave no answer" in ask()["note"]
+
+
+def test_status_counts_all_that_is_held_back_and_names_the_first_thousand(operated):
+    operated.publish({f"content/.{n:04}": "" for n in range(1_200)})
+    status = operated.read("status")
+    assert (status["held_count"], status["held"][-1]["path"]) == (1_200, "content/.0999")

@@ -1,4 +1,6 @@
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -166,6 +168,7 @@ def test_a_pages_own_charset_is_not_overruled(site):
     [
         pytest.param("x" * (markdown.MAX_RENDERED_BYTES + 1), id="long"),
         pytest.param("<div></b>" * 1000, id="deep"),
+        pytest.param("*a* " * 75_001, id="marks"),
         pytest.param(f"[x]: /{'a' * 10_000}\n\n" + "[x] " * 1000, id="repeated link"),
         pytest.param(("|a" * 250 + "\n" + "|-" * 250 + "\n" + "a\n" * 250 + "\n") * 99, id="table"),
     ],
@@ -215,3 +218,13 @@ def test_root_is_dropped_from_the_urls_that_have_it(site):
     assert [site.get(path).text for path in paths] == ["a", "b", "a", "a"]
     assert site.get("/web/dist/a.txt").status_code == 404
     assert links(site.get("/")) == ["/blog/", "/blog/b.txt", "/a.txt"]
+
+
+def test_large_pages_are_rendered_once_each_and_on_one_thread(site, monkeypatch):
+    site.publish({f"content/{n}.md": f"{n} word " * 5_000 for n in range(4)})
+    threads = []
+    monkeypatch.setattr(markdown, "check_links", lambda _: threads.append(threading.get_ident()))
+    with ThreadPoolExecutor(12) as visitors:
+        answers = list(visitors.map(site.get, [f"/content/{n // 3}" for n in range(12)]))
+    assert {answer.mimetype for answer in answers} == {"text/html"}
+    assert threads == [threads[0]] * 4

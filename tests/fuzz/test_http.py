@@ -131,8 +131,8 @@ def test_the_webhook(site):
             case.formatted_path, method=case.method, data=body, headers=headers
         )
 
-    app = site.webhook.application
-    description = described(app, dict.fromkeys(("name", "site"), either("demo")), bodies=bodies)
+    app, demo = site.webhook.application, {"enum": ["demo"]}
+    description = described(app, {"name": demo, "site": demo}, bodies=bodies)
     assert statuses(app, description, send) >= {200, 202, 400}
     # What was accepted must not stop those who take it from the queue.
     site.narrate()

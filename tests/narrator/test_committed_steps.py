@@ -85,3 +85,9 @@ def test_lines_wait_for_the_next_sync_while_the_inbox_is_full(narrated, monkeypa
     narrated.sync()
     narrated.narrate()
     assert narrated.targets() == ["content/about.md"]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_file_of_too_many_lines_is_ignored_and_named(narrated, logs, line_end):
+    assert commit(narrated, line_end * 1_000_000 + lines(step())) == []
+    assert "1,000,000 lines" in next(each for each in logs if each["event"] == "ignored")["reason"]

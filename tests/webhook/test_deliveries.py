@@ -164,3 +164,9 @@ def test_without_redis_a_delivery_is_not_acknowledged(tmp_path):
     client = create_app(config).test_client()
     assert client.post("/hooks/demo", data=PUSH, headers=github_headers(PUSH)).status_code == 503
     assert [client.get(route).status_code for route in ("/_healthz", "/_readyz")] == [200, 503]
+
+
+def test_a_delivery_of_too_many_values_is_refused_unparsed(site):
+    body = PUSH[:-1] + b',"commits":[%s0]}' % (b"[]," * 500_000)
+    answer = post(site, body, github_headers(body))
+    assert (answer.status_code, "1,000,000 values" in answer.json["detail"]) == (413, True)

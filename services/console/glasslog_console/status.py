@@ -38,7 +38,9 @@ class Status(Model):
     hosts: list[Serving]
     last_delivery: Delivery | None
     last_sync: Sync | None
+    held_count: int
     held: list[Held]
+    """The first 1,000."""
     stale: str | None = Field(description="Why `tip` and `ahead` may be out of date.")
 
 
@@ -67,6 +69,7 @@ def status_of(workplace: Workplace) -> Status:
         name, version = f"(no longer in hosts: {key[:8]})", view.state.pins[key]
         hosts.append(Serving(host=name, version=version, commit=None, pinned=True, ahead=None))
     synced = standing.get("synced_at")
+    held_count, held = workplace.cache.held()
     return Status(
         site=workplace.name,
         url=site.feed_url,
@@ -76,9 +79,7 @@ def status_of(workplace: Workplace) -> Status:
         hosts=hosts,
         last_delivery=standing.get("delivery"),
         last_sync=Sync(at=synced, error=standing.get("sync_error")) if synced else None,
-        held=[
-            Held(path=printable(path), reason=printable(why))
-            for path, why in sorted(workplace.cache.held().items())
-        ],
+        held_count=held_count,
+        held=[Held(path=printable(path), reason=printable(why)) for path, why in held.items()],
         stale=workplace.branch.problem,
     )

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from threading import Lock
+from threading import Condition
 from typing import NamedTuple
 
 import nh3
@@ -18,10 +19,13 @@ from glasslog.errors import LimitError
 from glasslog.manifest import File
 from glasslog.objects import Objects
 from glasslog.pages import FrontMatterError, parse_page
-from glasslog_feed.markdown_limits import check_links, check_nesting, count_blocks
+from glasslog_feed.markdown_limits import check_links, check_nesting, count_blocks, count_marks
 
 MAX_RENDERED_BYTES = 2**20
 _CACHE_CHARS = 16 * 2**20
+_LARGE_BYTES = 16 * 1024
+# A page can take hundreds of times its size in memory, which malloc then keeps for that thread.
+_thread_for_large = ThreadPoolExecutor(1)
 _LINK_TO_MARKDOWN = re.compile(r"^(?!//)([^:?#]*[^:?#/])\.(?:md|markdown)(?=$|[?#])", re.IGNORECASE)
 
 _parser = (
@@ -31,6 +35,7 @@ _parser = (
     .use(tasklists_plugin)
 )
 _parser.block.ruler.before("table", "count_blocks", count_blocks)
+_parser.core.ruler.before("inline", "count_marks", count_marks)
 
 
 def _link_to_page(tag: str, attribute: str, value: str) -> str:
@@ -67,11 +72,21 @@ class Article(NamedTuple):
     has_heading: bool
 
 
-@cached(LRUCache(_CACHE_CHARS, getsizeof=lambda a: 256 + (len(a.html) if a else 0)), lock=Lock())
+# With a condition, those who ask for one page at once wait for a single rendering.
+@cached(
+    LRUCache(_CACHE_CHARS, getsizeof=lambda a: 256 + (len(a.html) if a else 0)),
+    condition=Condition(),
+)
 def render(objects: Objects, file: File) -> Article | None:
     """None if the file is past a limit, or is a link to something that is no page."""
     if file.size > MAX_RENDERED_BYTES:
         return None
+    if file.size > _LARGE_BYTES:
+        return _thread_for_large.submit(_render, objects, file).result()
+    return _render(objects, file)
+
+
+def _render(objects: Objects, file: File) -> Article | None:
     references: dict[str, object] = {}
     try:
         with objects.open_blob(file.blob) as content:

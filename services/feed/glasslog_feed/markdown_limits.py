@@ -4,11 +4,13 @@ import re
 from collections import Counter
 
 from markdown_it.rules_block import StateBlock
+from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
 from glasslog.errors import LimitError
 
 MAX_BLOCK_TOKENS = 200_000
+MAX_MARKS = 150_000
 MAX_LINK_CHARS = 2 * 2**20
 MAX_OPEN_TAGS = 256
 
@@ -21,6 +23,13 @@ def count_blocks(state: StateBlock, *_: object) -> bool:
     if len(state.tokens) > MAX_BLOCK_TOKENS:
         raise LimitError
     return False
+
+
+def count_marks(state: StateCore) -> None:
+    """A rule for before inline parsing, in which each of these can become a token or a search."""
+    text = "".join(token.content for token in state.tokens if token.type == "inline")
+    if sum(map(text.count, "*_~`[<&\\\n")) > MAX_MARKS:
+        raise LimitError
 
 
 def check_links(tokens: list[Token]) -> None:

@@ -1,6 +1,7 @@
 """What an agent may do with its token: report steps, ask after them, and ask for a sync."""
 
 import time
+from threading import Lock
 
 import structlog
 from flask import Blueprint, Response, g, jsonify, request
@@ -33,6 +34,8 @@ _MAX_QUESTIONS_PER_MINUTE = 1200
 _INTAKE = ("agents.steps", "agents.traces")
 _PROBLEMS_SHOWN = 10
 _REASONS = {400: "malformed", 413: "size", 429: "rate", 503: "redis"}
+# An export can take fifty times its size in memory, and two at once would be no faster.
+_reading_spans = Lock()
 
 log = structlog.get_logger()
 
@@ -94,8 +97,10 @@ def agent_routes(config: Config, redis: Redis) -> Blueprint:
     def traces() -> Response:
         if (media_type := request.mimetype) not in (otlp.PROTOBUF, otlp.JSON):
             raise UnsupportedMediaType(f"Send {otlp.PROTOBUF} or {otlp.JSON}.")
+        body = _body()
         try:
-            batch = otlp.read_spans(_body(), media_type)
+            with _reading_spans:
+                batch = otlp.read_spans(body, media_type)
         except otlp.MalformedTraceError:
             raise BadRequest("The body is not an OTLP trace export.") from None
         accept(batch)

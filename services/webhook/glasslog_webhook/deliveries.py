@@ -10,8 +10,11 @@ from uuid import uuid4
 
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
+from glasslog.errors import LimitError
 from glasslog.models import CommitId, Delivery, Deployment
 
+MAX_VALUES = 1_000_000
+"""The smallest take thirty times their size in memory. They are counted by their punctuation."""
 _FORM = "application/x-www-form-urlencoded"
 
 
@@ -150,6 +153,10 @@ def _form_payload(body: bytes) -> bytes | None:
 
 
 def _parse(payload: bytes) -> dict[str, Any]:
+    if len(payload) > MAX_VALUES and sum(map(payload.count, b",[{")) > MAX_VALUES:
+        raise LimitError(
+            f"The delivery has over {MAX_VALUES:,} values. The next poll will do instead."
+        )
     try:
         parsed = json.loads(payload)
     except (ValueError, RecursionError):

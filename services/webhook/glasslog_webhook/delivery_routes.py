@@ -11,6 +11,7 @@ from werkzeug.exceptions import (
     BadRequest,
     HTTPException,
     NotFound,
+    RequestEntityTooLarge,
     ServiceUnavailable,
     Unauthorized,
 )
@@ -18,6 +19,7 @@ from werkzeug.exceptions import (
 from glasslog import metrics
 from glasslog.cache import SiteCache
 from glasslog.config import Config, Site
+from glasslog.errors import LimitError
 from glasslog.jobs import Jobs
 from glasslog.models import Delivery, Deployment
 from glasslog.web import bearer_token
@@ -122,3 +124,5 @@ def _read_request(site: Site) -> Delivery | Deployment | None:
         raise Unauthorized(str(error)) from None
     except MalformedError as error:
         raise BadRequest(str(error)) from None
+    except LimitError as error:
+        raise RequestEntityTooLarge(str(error)) from None

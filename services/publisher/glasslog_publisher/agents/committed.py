@@ -19,6 +19,7 @@ from glasslog_publisher.agents.overlap import count_known
 DAYDREAMS_FILE = "rem/daydreams.json"
 MAX_DAYDREAMS_BYTES = 4 * 2**20
 MAX_STEPS_FILE_BYTES = 64 * 2**20
+MAX_STEPS_FILE_LINES = 1_000_000
 
 log = structlog.get_logger()
 
@@ -78,6 +79,11 @@ def _new_lines(
 ) -> Iterator[tuple[int, bytes, raw.FilePosition]]:
     def lines(commit: str | None) -> list[bytes]:
         content = _read(repository, commit, raw.STEPS_FILE, MAX_STEPS_FILE_BYTES)
+        line_ends = content.count(b"\n") + content.count(b"\r") - content.count(b"\r\n")
+        if line_ends > MAX_STEPS_FILE_LINES:
+            reason = f"It has more than {MAX_STEPS_FILE_LINES:,} lines."
+            log.warning("ignored", path=raw.STEPS_FILE, reason=reason)
+            return []
         return list(map(raw.bare, content.splitlines()))
 
     old, new = lines(since), lines(repository.tip)
