@@ -3,6 +3,7 @@
 import argparse
 import logging
 import shutil
+import signal
 import sys
 import tempfile
 from collections import Counter
@@ -16,7 +17,7 @@ FAULTS_PER_TRIAL = 125
 SETUPS = (("folder", 1), ("minio", 1), ("folder", 0), ("minio", 1))
 """The store, and `cache_seconds`."""
 _FAULTS_PER_PROOF = 12
-_TRIES_PER_PROOF = 5
+_TRIES_PER_PROOF = 3
 
 
 def hold_out(seed, faults):
@@ -49,16 +50,8 @@ def is_noticed(seed, name):
     seconds = 3 if name == "waiting-to-list" else 0
     for turn in range(1, _TRIES_PER_PROOF + 1):
         with tempfile.TemporaryDirectory(prefix="chaos-") as folder:
-            result = run_trial(
-                Path(folder),
-                f"{seed}.{turn}",
-                _FAULTS_PER_PROOF,
-                "folder",
-                seconds,
-                [name],
-                faults,
-                4,
-            )
+            setup = {"cache_seconds": seconds, "without": [name], "only": faults, "longest": 4}
+            result = run_trial(Path(folder), f"{seed}.{turn}", _FAULTS_PER_PROOF, "folder", **setup)
         if any(violation.kind == expected for violation in result.violations):
             print(f"Without {name}: caught as '{expected}' in {turn * _FAULTS_PER_PROOF} faults")
             return True
@@ -73,6 +66,8 @@ def main():
     parser.add_argument("--without", nargs="*", choices=SAFEGUARDS, default=list(SAFEGUARDS))
     options = parser.parse_args()
     logging.getLogger("werkzeug").setLevel(logging.CRITICAL)
+    # So that it stops its servers, which are in sessions of their own.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout.reconfigure(line_buffering=True)
     has_held = hold_out(options.seed, options.faults)
     noticed = [is_noticed(options.seed, name) for name in options.without]

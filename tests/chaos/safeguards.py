@@ -28,18 +28,19 @@ def _reading_the_head_before_fetching():
 
 
 def _storing_before_appending():
-    from contextlib import suppress
+    from glasslog.store.folder import _FolderBatch
 
-    from glasslog.objects import Objects
+    put = _FolderBatch.put
 
-    put = Objects.put_blob
+    def put_or_not(batch, key, content):
+        try:
+            put(batch, key, content)
+        except OSError:
+            if not key.startswith("blobs/"):
+                raise
+            batch._staged.popitem()
 
-    def put_or_not(objects, content, digest):
-        with suppress(OSError):
-            put(objects, content, digest)
-        return digest
-
-    Objects.put_blob = put_or_not
+    _FolderBatch.put = put_or_not
 
 
 def _holding_back_drafts():

@@ -3,7 +3,7 @@
 import time
 from contextlib import suppress
 from itertools import count
-from subprocess import CalledProcessError
+from subprocess import DEVNULL, CalledProcessError
 
 import requests
 
@@ -42,7 +42,7 @@ class Team:
         after = base if roll < 0.05 else self._edit(base)
         # An operator's revert may have got in first.
         with suppress(CalledProcessError):
-            self._repo.git("update-ref", "refs/heads/main", after, before)
+            self._repo.git("update-ref", "refs/heads/main", after, before, stderr=DEVNULL)
             self._deliver(push_body(before, after))
 
     def push_unannounced(self):

@@ -1,5 +1,6 @@
 """One installation's life: traffic and faults from a seed, and then the verdict."""
 
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from tests.chaos import aftermath, judge
 from tests.chaos.faults import Faults
 from tests.chaos.fleet import running_fleet
-from tests.chaos.traffic import Agent, Operator, Team
+from tests.chaos.traffic import PAGES, Agent, Operator, Team
 from tests.chaos.visitors import LISTING, Visitor, look
 from tests.rigs.processes import eventually
 
@@ -36,6 +37,7 @@ def run_trial(folder, seed, count, store, cache_seconds=1, without=(), only=None
     `longest` bounds the seconds that a fault lasts."""
     with running_fleet(folder, store, cache_seconds, without) as fleet:
         eventually(lambda: (look(fleet, "a", "demo", LISTING).seen or [0])[0])
+        _put_out_of_step(fleet, cache_seconds)
         team = Team(fleet, Random(f"{seed} team"))
         operator = Operator(fleet, Random(f"{seed} operator"), team)
         visitors = [Visitor(fleet, Random(f"{seed} visitor {n}")) for n in range(_VISITORS)]
@@ -55,6 +57,15 @@ def run_trial(folder, seed, count, store, cache_seconds=1, without=(), only=None
         violations += aftermath.in_storage(fleet)
     answers = sum(sight.status in (200, 404) for sight in sights)
     return Result(violations, faults.done, Counter(entry["kind"] for entry in entries), answers)
+
+
+def _put_out_of_step(fleet, cache_seconds):
+    """Busy replicas that once look at the ledger in the same second go on doing so."""
+    if cache_seconds > 1:
+        time.sleep(cache_seconds)
+        for replica in fleet.edges:
+            look(fleet, replica, "demo", PAGES[0])
+            time.sleep(1)
 
 
 def _live_through(actors, faults, kinds_by_seed):
