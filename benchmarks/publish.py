@@ -56,7 +56,7 @@ def measure(folder, files, path_of, rounds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, nargs="+", default=[10_000])
+    parser.add_argument("--files", type=int, nargs="+", default=[1_000, 10_000, 100_000])
     parser.add_argument("--rounds", type=int, default=30)
     options = parser.parse_args()
     print(f"{'files':>8}  {'layout':8}{'git fetch':>11}{'Glasslog':>11}  ratio (target {TARGET})")

@@ -1,5 +1,6 @@
 """What every HTTP service has: health routes, and errors in the form of RFC 9457."""
 
+import json
 from collections.abc import Callable
 from importlib.resources import files
 
@@ -57,10 +58,9 @@ def check_redis(redis: Redis) -> None:
 
 
 def problem(error: HTTPException, **more: object) -> Response:
-    response = jsonify(
-        type="about:blank", title=error.name, status=error.code, detail=error.description, **more
-    )
-    response.status_code = error.code or 500
+    facts = {"type": "about:blank", "title": error.name, "status": error.code}
+    body = json.dumps(facts | {"detail": error.description} | more)
+    response = Response(body, error.code or 500)
     response.headers.update(error.get_headers())
     response.content_type = "application/problem+json"
     return response

@@ -1,5 +1,6 @@
 """gunicorn's threaded worker, made so that slow clients cannot keep others out."""
 
+import os
 import resource
 import select
 import socket
@@ -24,6 +25,9 @@ class Worker(ThreadWorker):
         """When each connection's last request did."""
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(max(soft, _DESCRIPTORS), hard), hard))
+        # A thread that wakes must wait for the GIL, so it need not interrupt the one that has it.
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         super().init_process()
 
     def enqueue_req(self, conn: TConn) -> None:

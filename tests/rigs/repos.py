@@ -51,7 +51,9 @@ class Repo:
     def git(self, *arguments, stdin=None, env=None, stderr=None):
         env = os.environ | GIT_ENV | (env or {})
         command = ["git", "-C", self.path, *arguments]
-        return subprocess.check_output(command, input=stdin, env=env, stderr=stderr).decode().strip()
+        return (
+            subprocess.check_output(command, input=stdin, env=env, stderr=stderr).decode().strip()
+        )
 
     def tip(self, branch="main"):
         return self.git("for-each-ref", "--format=%(objectname)", f"refs/heads/{branch}") or None

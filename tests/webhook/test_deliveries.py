@@ -10,7 +10,7 @@ from glasslog.cache import SiteCache
 from glasslog.config import Config
 from glasslog.jobs import PUBLISHER_QUEUE
 from glasslog_webhook.app import create_app
-from glasslog_webhook.delivery_routes import MAX_DELIVERY_BYTES
+from glasslog_webhook.receiver import MAX_DELIVERY_BYTES
 from tests.rigs.deliveries import SECRET, ZERO, github_headers, push_body, sign
 
 RECORDINGS = sorted((Path(__file__).parents[1] / "data" / "gitea-deliveries").iterdir())

@@ -17,7 +17,7 @@ from glasslog.forge import Forge, ForgeError, Hook
 from glasslog_cli.listening import listen, local_url
 from glasslog_cli.team.standing import NoAnswerError, ask_standing
 from glasslog_webhook.deliveries import BadSignatureError, MalformedError, read_delivery
-from glasslog_webhook.delivery_routes import MAX_DELIVERY_BYTES
+from glasslog_webhook.receiver import MAX_DELIVERY_BYTES
 
 _POLL_SECONDS = 0.25
 

@@ -1,6 +1,8 @@
 """What an agent may do with its token: report steps, ask after them, and ask for a sync."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from threading import Lock
 
 import structlog
@@ -25,7 +27,7 @@ from glasslog.steps import raw
 from glasslog.web import bearer_token, problem
 from glasslog_webhook import otlp
 from glasslog_webhook.batches import Batch, read_steps
-from glasslog_webhook.bodies import read_decompressed
+from glasslog_webhook.bodies import body_of, decompressed
 from glasslog_webhook.tokens import Caller, Tokens
 
 # What a request counts for at least, against the agent's steps a minute.
@@ -86,7 +88,8 @@ def agent_routes(config: Config, redis: Redis) -> Blueprint:
 
     @routes.post("/steps/<site>")
     def steps(site: str) -> tuple[Response, int]:
-        batch = read_steps(_body())
+        with _body() as body:
+            batch = read_steps(body)
         accept(batch)
         if not batch.reports:
             raise BadRequest(batch.problems[0] if batch.problems else "The body is empty.")
@@ -97,9 +100,8 @@ def agent_routes(config: Config, redis: Redis) -> Blueprint:
     def traces() -> Response:
         if (media_type := request.mimetype) not in (otlp.PROTOBUF, otlp.JSON):
             raise UnsupportedMediaType(f"Send {otlp.PROTOBUF} or {otlp.JSON}.")
-        body = _body()
         try:
-            with _reading_spans:
+            with _body() as body, _reading_spans:
                 batch = otlp.read_spans(body, media_type)
         except otlp.MalformedTraceError:
             raise BadRequest("The body is not an OTLP trace export.") from None
@@ -150,6 +152,8 @@ def _authenticate(tokens: Tokens) -> Caller:
     raise Unauthorized(reason, www_authenticate=WWWAuthenticate("Bearer"))
 
 
-def _body() -> bytes:
+@contextmanager
+def _body() -> Iterator[bytes]:
     too_large = f"The body is over {raw.MAX_BODY_BYTES:,} bytes. Send smaller batches."
-    return read_decompressed(raw.MAX_BODY_BYTES, too_large)
+    with body_of(request.environ, raw.MAX_BODY_BYTES, too_large) as body:
+        yield decompressed(body, request.content_encoding, raw.MAX_BODY_BYTES, too_large)

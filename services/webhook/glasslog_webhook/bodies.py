@@ -2,16 +2,19 @@
 
 import gzip
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from threading import BoundedSemaphore
+from wsgiref.types import WSGIEnvironment
 
-from flask import g, request
 from werkzeug.exceptions import (
     BadRequest,
     RequestEntityTooLarge,
     ServiceUnavailable,
     UnsupportedMediaType,
 )
+from werkzeug.wsgi import get_input_stream
 
 MAX_HELD_BYTES = 128 * 2**20
 """Of large bodies, across a worker's requests. Anyone can send one, and as slowly as they like."""
@@ -19,34 +22,33 @@ _CHUNK_BYTES = 128 * 1024
 _room = BoundedSemaphore(MAX_HELD_BYTES // _CHUNK_BYTES)
 
 
-def read_body(limit: int, too_large: str) -> bytes:
-    # One more, since a chunked body is cut off at this length rather than refused.
-    request.max_content_length = limit + 1
-    if (request.content_length or 0) > limit:
-        raise RequestEntityTooLarge(too_large)
-    chunks: list[bytes] = []
-    size = 0
-    while size <= limit and (chunk := request.stream.read(_CHUNK_BYTES)):
-        chunks.append(chunk)
-        size += len(chunk)
-        # The first is free, so that a usual delivery always has room.
-        if size // _CHUNK_BYTES > (held := g.get("held_chunks", 0)):
-            if not _room.acquire(blocking=False):
-                raise ServiceUnavailable("Too many large requests are under way.", retry_after=5)
-            g.held_chunks = held + 1
-    if size > limit:
-        raise RequestEntityTooLarge(too_large)
-    return b"".join(chunks)
+@contextmanager
+def body_of(environ: WSGIEnvironment, limit: int, too_large: str) -> Iterator[bytes]:
+    try:
+        # One more, since a chunked body is cut off at this length rather than refused.
+        stream = get_input_stream(environ, max_content_length=limit + 1)
+    except RequestEntityTooLarge:
+        raise RequestEntityTooLarge(too_large) from None
+    body, held = BytesIO(), 0
+    try:
+        while body.tell() <= limit and body.write(stream.read(_CHUNK_BYTES)):
+            # The first is free, so that a usual delivery always has room.
+            if body.tell() // _CHUNK_BYTES > held:
+                if not _room.acquire(blocking=False):
+                    raise ServiceUnavailable(
+                        "Too many large requests are under way.", retry_after=5
+                    )
+                held += 1
+        if body.tell() > limit:
+            raise RequestEntityTooLarge(too_large)
+        yield body.getvalue()
+    finally:
+        if held:
+            _room.release(held)
 
 
-def release_body(_: BaseException | None) -> None:
-    if held := g.pop("held_chunks", 0):
-        _room.release(held)
-
-
-def read_decompressed(limit: int, too_large: str) -> bytes:
-    body = read_body(limit, too_large)
-    encoding = (request.content_encoding or "identity").lower()
+def decompressed(body: bytes, encoding: str | None, limit: int, too_large: str) -> bytes:
+    encoding = (encoding or "identity").lower()
     if encoding == "identity":
         return body
     if encoding != "gzip":

@@ -14,7 +14,7 @@ from glasslog.config import Config
 from glasslog.jobs import Jobs
 from glasslog.models import CommitId, Deployment
 from glasslog.web import bearer_token, problem
-from glasslog_webhook.bodies import read_body
+from glasslog_webhook.bodies import body_of
 
 
 class _Report(BaseModel):
@@ -39,7 +39,8 @@ def deployment_routes(config: Config, redis: Redis) -> Blueprint:
     @routes.post("/deployed/<site>")
     def report(site: str) -> tuple[Response, int]:
         try:
-            commit = _Report.model_validate_json(read_body(4096, "The body is too large.")).commit
+            with body_of(request.environ, 4096, "The body is too large.") as body:
+                commit = _Report.model_validate_json(body).commit
         except ValidationError:
             raise BadRequest('Send {"commit": ID}, with the commit\'s whole id.') from None
         g.cache.note(not_on_branch=None, sync_error=None)

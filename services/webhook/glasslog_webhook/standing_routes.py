@@ -1,0 +1,39 @@
+"""`GET /hooks/<site>`: how a site stands, for `glasslog connect` and `doctor`."""
+
+import hmac
+import time
+
+from flask import Blueprint, Response, jsonify
+from redis import Redis, RedisError
+from werkzeug.exceptions import NotFound, ServiceUnavailable, Unauthorized
+
+from glasslog.cache import SiteCache
+from glasslog.config import Config
+from glasslog.web import bearer_token
+from glasslog_webhook.deliveries import standing_token
+from glasslog_webhook.receiver import secret_of
+
+
+def standing_routes(config: Config, redis: Redis) -> Blueprint:
+    routes = Blueprint("standing", __name__)
+
+    # A delivery comes this far only if no site has a receiver for it.
+    @routes.route("/hooks/<name>", methods=["GET", "POST"], strict_slashes=False)
+    def standing(name: str) -> Response:
+        if name not in config.sites:
+            raise NotFound("There is no such site. The address must end in /hooks/SITE.")
+        token = standing_token(secret_of(config.sites[name]))
+        if not hmac.compare_digest(bearer_token().encode(), token.encode()):
+            raise Unauthorized(
+                "Forges POST here. To ask how the site stands, run `glasslog doctor`."
+            )
+        try:
+            cache = SiteCache(redis, name)
+            return jsonify(
+                cache.standing()
+                | {"now": time.time(), "listed": next(iter(cache.listed_commits()), None)}
+            )
+        except RedisError:
+            raise ServiceUnavailable("Redis cannot be reached.") from None
+
+    return routes
