@@ -8,8 +8,8 @@ from statistics import median
 
 from tests.rigs.processes import require
 
-SECONDS = 3
-TURNS = 3
+SECONDS = 2
+TURNS = 7
 CONNECTIONS = 32
 
 

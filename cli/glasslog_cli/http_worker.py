@@ -9,6 +9,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
+from gunicorn.http.body import LengthReader
 from gunicorn.workers.gthread import TConn, ThreadWorker
 
 MAX_CONNECTIONS = 1_000
@@ -51,6 +52,13 @@ class Worker(ThreadWorker):
             with suppress(OSError):
                 conn.close(graceful=True)
         return is_kept
+
+    def _keepalive_after(self, conn: TConn, keepalive: bool) -> bool:
+        """Draining a body takes two system calls, even if none of it is left on the socket."""
+        reader = conn.parser.mesg.body.reader  # type: ignore[union-attr]
+        if isinstance(reader, LengthReader) and not reader.length:
+            return keepalive
+        return bool(super()._keepalive_after(conn, keepalive))  # type: ignore[misc]
 
     def finish_request(self, conn: TConn, fs: Future[Any]) -> None:
         if fs.cancelled() or fs.exception() or fs.result():

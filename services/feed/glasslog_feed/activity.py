@@ -19,7 +19,8 @@ from glasslog.steps.context import load_context
 from glasslog.steps.narration import AgentState, Caption, Narration
 
 CACHE_SECONDS = 0.1
-_CACHE_SECONDS_WITHOUT_REDIS = 2
+# For which a Redis that has failed is not asked again.
+_REST_SECONDS = 2
 _STATUS_LIFETIMES = 10
 _STEPS_PER_AGENT = 5
 
@@ -98,6 +99,7 @@ class Activity:
         self._scene = Scene(Narration(), {}, None)
         self._fresh_until = 0.0
         self._marked_until = 0.0
+        self._redis_rests_until = 0.0
         self._status: tuple[float, Json | None] = (-math.inf, None)
         self._lock = Lock()
         self._daydream = ttl_cache(ttl=reader.stale_seconds)(
@@ -107,22 +109,30 @@ class Activity:
     def scene(self) -> Scene:
         with self._lock:
             if self._reader.site.agents and time.monotonic() >= self._fresh_until:
-                narration, written, seconds = None, {}, CACHE_SECONDS
-                try:
-                    narration, written = self._cache.narration(), self._cache.captions()
-                except RedisError:
-                    seconds = _CACHE_SECONDS_WITHOUT_REDIS
-                narration = narration or self.archive.checkpoint()
+                narration, written = self._narration(), {}
+                with suppress(RedisError):
+                    written = self._cache.captions() if self._has_redis() else {}
                 self._scene = Scene(narration, written, self._daydream())
-                self._fresh_until = time.monotonic() + seconds
+                self._fresh_until = max(time.monotonic() + CACHE_SECONDS, self._redis_rests_until)
             return self._scene
 
     def status(self, view: View) -> Json | None:
         """It changes far less often than the steps do, so it may be older than they."""
         made, status = self._status
-        if time.monotonic() - made >= _STATUS_LIFETIMES * CACHE_SECONDS:
-            self._status = _, status = time.monotonic(), self.scene().status(view)
+        if view.site.agents and time.monotonic() - made >= _STATUS_LIFETIMES * CACHE_SECONDS:
+            status = Scene(self._narration(), {}, None).status(view)
+            self._status = time.monotonic(), status
         return status
+
+    def _narration(self) -> Narration:
+        try:
+            narration = self._cache.narration() if self._has_redis() else None
+        except RedisError:
+            narration, self._redis_rests_until = None, time.monotonic() + _REST_SECONDS
+        return narration or self.archive.checkpoint()
+
+    def _has_redis(self) -> bool:
+        return time.monotonic() >= self._redis_rests_until
 
     def mark_watched(self) -> None:
         """The feed's one write. A model is paid for captions only while it lasts."""
