@@ -123,16 +123,19 @@ def start_and_feed(folder, what, make):
     )
     with ExitStack() as stack:
         urls = [stack.enter_context(serving(place)).url for place in places.values()]
-        times = [1e6 / each for each in rates(*([f"{url}/_changes"] for url in urls))]
-    report(f"/_changes, {LONG:,} {what} / {SHORT}", *times, "µs", "<= 1.5")
+        for path in ("/_changes", "/_history"):
+            times = [1e6 / each for each in rates(*([f"{url}{path}"] for url in urls))]
+            report(f"{path}, {LONG:,} {what} / {SHORT}", *times, "µs", "<= 1.5")
 
 
 def resident(pids):
-    """In MB."""
+    """In MB, with a shared page split among those who share it."""
     total = 0
     for pid in pids:
         with suppress(OSError, TypeError):
-            total += int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+            total += int(
+                re.search(r"Pss:\s+(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[1]
+            )
     return total / 1024
 
 

@@ -26,11 +26,11 @@ class Accord:
         seq, end = self._seq_and_end
         return int(seq) if time.time() < end else 0
 
-    def propose(self, seq: int, end: int) -> tuple[int, int]:
+    def propose(self, seq: int, end: int, longest: int) -> tuple[int, int]:
         """The first proposal stands until its end. Returns the one that does."""
         with _alone():
-            # One that ends later still was made before the clock was set back.
-            if not time.time() < self._seq_and_end[1] <= end + 1:
+            # One that would last longer was made before the clock was set back.
+            if not 0 < self._seq_and_end[1] - time.time() <= longest:
                 self._seq_and_end[:] = [seq, end]
             return self._seq_and_end[0], self._seq_and_end[1]
 

@@ -1,5 +1,7 @@
 """What an operator can have the publisher do, and what comes of it."""
 
+from collections.abc import Iterable
+from secrets import token_hex
 from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, model_validator
@@ -7,6 +9,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from glasslog.models import Model
 
+_TIME_DIGITS = 14
 COMMAND_SECONDS = 300
 """Past this, a command that has not been started is dropped."""
 CommitName = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{4,40}$")]
@@ -63,6 +66,16 @@ class Command(Model):
     operator: str
     email: str
     request: Request = Field(discriminator="action")
+
+    def is_overtaken(self, done: Iterable[str]) -> bool:
+        """By a later command. An old snapshot of Redis can bring back one that was lost."""
+        latest = f"{int(self.id[:_TIME_DIGITS], 16) + COMMAND_SECONDS * 10**6:0{_TIME_DIGITS}x}"
+        return any(self.id < other < latest for other in done)
+
+
+def command_id(microseconds: int) -> str:
+    """Ids sort by their time."""
+    return f"{microseconds:0{_TIME_DIGITS}x}{token_hex(9)}"
 
 
 class Drift(Model):

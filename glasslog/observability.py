@@ -2,9 +2,19 @@
 
 import logging
 import sys
+from contextlib import suppress
 
 import structlog
 from structlog.typing import Processor
+
+
+class _Logger:
+    def msg(self, line: str) -> None:
+        # A full disk, or a reader that has gone, must not stop the work that is logged.
+        with suppress(OSError):
+            sys.stderr.write(f"{line}\n")
+
+    debug = info = warning = error = exception = msg
 
 
 def configure_logging(*, json: bool) -> None:
@@ -46,5 +56,5 @@ def configure_logging(*, json: bool) -> None:
             structlog.processors.add_log_level,
             *renderers,
         ],
-        logger_factory=lambda *_: structlog.WriteLogger(sys.stderr),
+        logger_factory=lambda *_: _Logger(),
     )

@@ -75,10 +75,7 @@ class Reader:
         try:
             state = (self.ledger.head if recheck else self.ledger.catch_up)(known)
             if self.stale_seconds:
-                # Were one worker to switch sooner, the edge would mix two versions.
-                seq, expires = self._accord.propose(state.seq, expires)
-                if seq != state.seq:
-                    state = self.ledger.head(known, last=seq)
+                state, expires = self._agreed(known, state, expires)
         except StoreError as error:
             if not known.seq:
                 raise
@@ -90,6 +87,17 @@ class Reader:
         if state.hash != known.hash:
             self._view = View(self, state)
         self._view.expires = expires
+
+    def _agreed(self, known: State, found: State, expires: int) -> tuple[State, int]:
+        """Were one worker to switch sooner than the others, the edge would mix two versions."""
+        seq, expires = self._accord.propose(found.seq, expires, self.stale_seconds)
+        state = found if seq == found.seq else self.ledger.head(known, last=seq)
+        if state.seq <= seq:
+            return state, expires
+        # It knows only a snapshot that is ahead of the others, so it waits for them.
+        time.sleep(max(expires - time.time(), 0))
+        expires = int(time.time()) + self.stale_seconds
+        return self._agreed(state, self.ledger.catch_up(state), expires)
 
 
 class View:

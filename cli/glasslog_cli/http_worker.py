@@ -35,6 +35,10 @@ class Worker(ThreadWorker):
         """When it is full, the connection whose last request began longest ago makes room."""
         self._began[conn] = time.monotonic()
         if len(self._began) > MAX_CONNECTIONS:
+            # gunicorn closes idle ones without a word.
+            for closed in [each for each in self._began.copy() if each.sock.fileno() < 0]:
+                del self._began[closed]
+        if len(self._began) > MAX_CONNECTIONS:
             oldest = min(self._began.copy().items(), key=lambda each: each[1])[0]
             del self._began[oldest]
             with suppress(OSError):

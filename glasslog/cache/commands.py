@@ -5,7 +5,7 @@ from typing import Any
 from redis import Redis
 
 from glasslog.cache.flag import Flag
-from glasslog.commands import Command, Outcome
+from glasslog.commands import Command, Outcome, command_id
 
 MAX_WAITING_COMMANDS = 50
 _OUTCOME_SECONDS = 24 * 3600
@@ -17,6 +17,11 @@ class CommandCache:
         self._redis: Any = redis
         self._site = site
         self._waiting = f"glasslog:private:{site}:commands"
+
+    def new_id(self) -> str:
+        """By Redis's clock, which every console shares."""
+        seconds, microseconds = self._redis.time()
+        return command_id(seconds * 10**6 + microseconds)
 
     def add(self, command: Command, pending: Outcome) -> bool:
         """False if too many wait."""
@@ -30,7 +35,8 @@ class CommandCache:
 
     def waiting(self) -> list[Command]:
         """They stay until they are finished, so a crash loses none."""
-        return list(map(Command.model_validate_json, self._redis.lrange(self._waiting, 0, -1)))
+        waiting = map(Command.model_validate_json, self._redis.lrange(self._waiting, 0, -1))
+        return sorted(waiting, key=lambda command: command.id)
 
     def lease(self, command: Command) -> Flag:
         """It only saves work: the ledger is what keeps a command from counting twice."""

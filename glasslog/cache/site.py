@@ -1,8 +1,8 @@
 """A site's rendered feed, and its waiting deliveries."""
 
 import json
+import zlib
 from collections.abc import Sequence
-from heapq import nsmallest
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -14,7 +14,6 @@ from glasslog.models import Delivery, Deployment
 from glasslog.objects import Json
 
 MAX_WAITING_DELIVERIES = 10_000
-MAX_HELD_NAMED = 1_000
 _MAX_WAITING_DEPLOYMENTS = 100
 _DELIVERY_SECONDS = 7 * 24 * 3600
 
@@ -112,13 +111,13 @@ class SiteCache:
 
     def set_held(self, reasons: dict[str, str], *, has_changed: bool) -> None:
         if has_changed or not self._redis.exists(self._held):
-            first = dict(nsmallest(MAX_HELD_NAMED, reasons.items()))
-            self._redis.set(self._held, json.dumps([len(reasons), first]))
+            # A site may hold back a million paths, for a few reasons.
+            self._redis.set(self._held, zlib.compress(json.dumps(reasons).encode()))
 
-    def held(self) -> tuple[int, dict[str, str]]:
-        """How many paths are held back, and the reasons for the first of them."""
-        count, first = json.loads(self._redis.get(self._held) or "[0, {}]")
-        return count, first
+    def held(self) -> dict[str, str]:
+        """The reasons for which files are held back, by path."""
+        packed = self._redis.get(self._held)
+        return dict(json.loads(zlib.decompress(packed))) if packed else {}
 
     def note(self, **facts: object) -> None:
         """Keeps the latest of each, for those who ask how the site stands."""

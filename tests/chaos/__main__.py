@@ -40,7 +40,8 @@ def hold_out(seed, faults):
         answers, violations = answers + result.answers, violations + len(result.violations)
     print(f"Faults: {dict(kinds)}\nLedger entries: {dict(entries)}")
     print(f"{faults:,} faults, {answers:,} answers judged, {violations} violations")
-    return not violations
+    is_idle = faults >= FAULTS_PER_TRIAL and not (entries["pin"] and entries["revert"])
+    return not violations and not is_idle
 
 
 def is_noticed(seed, name):

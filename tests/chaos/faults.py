@@ -90,11 +90,12 @@ class Faults:
             member.await_ready()
 
     def _kill_worker(self, random):
-        """One of gunicorn's or nginx's, or a git."""
+        """One of gunicorn's or nginx's, or a git. With none at hand, their parent."""
         member = random.choice(self._fleet.named("feed", "edge", "webhook", "console", "publisher"))
         self._amid_a_publish(random)
         with member.troubled, self._outage(member.name), suppress(IndexError, ProcessLookupError):
-            os.kill(random.choice(sorted(descendants(member.process.pid))), signal.SIGKILL)
+            return os.kill(random.choice(sorted(descendants(member.process.pid))), signal.SIGKILL)
+        return self._kill(member, random)
 
     def _pause_publisher(self, random):
         seconds = random.choices(PAUSES, (4, 4, 4, 4, 2, 1))[0]

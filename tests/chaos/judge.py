@@ -74,7 +74,9 @@ def _places(entries, files_of):
 def in_what_was_seen(sights, entries, files_of, cache_seconds):
     """Each sight gets the earliest entry that explains it and is no older than these floors:
     for a page, all that was listed before; the replica's own earlier answers of the kind; and
-    any page of any replica, once `cache_seconds` have passed."""
+    any page of any replica, once `cache_seconds` have passed; and for a listing, any other, once
+    the longest wait to list has."""
+    wait_to_list = cache_seconds and 2 * cache_seconds + 2
     places, floors, due = _places(entries, files_of), Counter(), []
     for sight in sorted(sights, key=lambda sight: sight.began):
         if sight.status not in (200, 404) or sight.path not in (LISTING, *PAGES):
@@ -86,6 +88,8 @@ def in_what_was_seen(sights, entries, files_of, cache_seconds):
         bounds = {"backwards": floors[own]}
         if sight.path != LISTING:
             bounds = {"listed but not live": floors["listed"], **bounds, "stale": floors["aged"]}
+        else:
+            bounds["stale"] = floors["long listed"]
         fitting = places.get((sight.host, sight.path, sight.seen), [])
         fitting = [seq for seq in fitting if not seq or entries[seq - 1]["ts"] <= sight.ended]
         if not fitting:
@@ -96,8 +100,13 @@ def in_what_was_seen(sights, entries, files_of, cache_seconds):
             seq = fitting[bisect_left(fitting, max(bounds.values()))]
             heapq.heappush(due, (sight.ended, own, seq))
             is_listing = sight.path == LISTING
-            later = (sight.ended, "listed") if is_listing else (sight.ended + cache_seconds, "aged")
-            heapq.heappush(due, (*later, seq))
+            later = (
+                {"listed": 0, "long listed": wait_to_list}
+                if is_listing
+                else {"aged": cache_seconds}
+            )
+            for floor, seconds in later.items():
+                heapq.heappush(due, (sight.ended + seconds, floor, seq))
 
 
 def in_the_answers(sights, outages):

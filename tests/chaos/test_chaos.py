@@ -12,6 +12,7 @@ def test_the_promises_hold_through_every_kind_of_fault(tmp_path, store):
     assert result.violations == []
     assert len(result.faults) == 13
     assert result.answers > 100
+    assert result.entries.total() > 2
 
 
 def test_the_judge_notices_missing_safeguards(tmp_path):

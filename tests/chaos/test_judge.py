@@ -36,6 +36,8 @@ def sight(replica, at, seen, status=200):
         ([sight("a", 21, (2, "two")), sight("a", 22, (1, "one"))], ["backwards"]),
         ([sight("a", 21, (2, "two")), sight("b", 21.1, "one")], ["listed but not live"]),
         ([sight("a", 21, (2, "two")), sight("a", 31, "one")], []),
+        ([sight("a", 21, (2, "two")), sight("b", 22, (1, "one"))], []),
+        ([sight("a", 21, (2, "two")), sight("b", 26, (1, "one"))], ["stale"]),
         ([sight("a", 15, "two")], ["partial"]),
         ([sight("a", 21, "half of two")], ["partial"]),
         ([sight("a", 21, (2, "one"))], ["partial"]),

@@ -19,9 +19,9 @@ from rq.serializers import JSONSerializer
 
 from glasslog.jobs import PUBLISHER_QUEUE, SYNC
 from tests.rigs.deliveries import SECRET, github_headers
-from tests.rigs.processes import alive, descendants, eventually, free_port
+from tests.rigs.processes import alive, descendants, eventually, free_port, running
 from tests.rigs.redis_server import redis_server
-from tests.rigs.served import run_glasslog, serving, started, write_config
+from tests.rigs.served import GLASSLOG, Served, run_glasslog, serving, started, write_config
 
 NO_POLL = {"webhook_secret": SECRET, "poll_seconds": 3600}
 
@@ -222,3 +222,18 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
     assert [step["target"] for step in activity["agents"][0]["steps"]] == [
         *("content/plants.csv", "searching", "thinking", "a draft in blog/", "glasslog commit")
     ]
+
+
+def test_a_log_that_cannot_be_written_stops_nothing(tmp_path, repo):
+    tip, port = repo.commit({"content/a": "0"}), free_port(3)
+    write_config(tmp_path, {"demo": {"repo": repo.path, "webhook_secret": SECRET}})
+    command = [*GLASSLOG, "serve", "--port", f"{port}"]
+    options = {"cwd": tmp_path, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with running(command, **options) as process:
+        served = Served(process, port, None)
+        served.wait_until_listed(tip)
+        process.stderr.close()
+        for text in "12":
+            before, tip = tip, repo.commit({"content/a": text})
+            assert served.deliver("demo", before, tip).status_code == 202
+            served.wait_until_listed(tip)

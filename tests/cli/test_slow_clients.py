@@ -1,16 +1,21 @@
-"""More slow clients than there are places for, straight on gunicorn."""
+"""More slow clients than gunicorn has places for, on it and on the chart's edge."""
 
 import resource
 import socket
+import subprocess
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import requests
+from gunicorn.workers.gthread import ThreadWorker
 
-from glasslog_cli.http_worker import MAX_CONNECTIONS
+from glasslog_cli.http_worker import MAX_CONNECTIONS, Worker
 from glasslog_webhook.bodies import MAX_HELD_BYTES
 from tests.rigs.deliveries import SECRET, github_headers, push_body
-from tests.rigs.processes import eventually
+from tests.rigs.edge import edge_config, nginx_command
+from tests.rigs.processes import descendants, eventually, free_port, running
 from tests.rigs.repos import Repo
 from tests.rigs.served import serving, write_config
 
@@ -28,7 +33,7 @@ OF_THE_WEBHOOK = {"unfinished headers": DELIVERY[:-2], "unfinished body": DELIVE
 
 
 @pytest.fixture(scope="module")
-def running(tmp_path_factory):
+def live(tmp_path_factory):
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     folder = tmp_path_factory.mktemp("slow")
     repo = Repo(folder / "site.git")
@@ -65,19 +70,37 @@ def publish(served, repo):
 
 
 @pytest.mark.parametrize("kind", OF_THE_FEED)
-def test_the_feed_answers_beside_them(running, kind):
-    with crowd(running[0].port, OF_THE_FEED[kind]):
-        publish(*running)
+def test_the_feed_answers_beside_them(live, kind):
+    with crowd(live[0].port, OF_THE_FEED[kind]):
+        publish(*live)
+
+
+@pytest.mark.parametrize("kind", OF_THE_FEED)
+def test_the_edge_answers_beside_them_and_keeps_nothing_for_them(live, tmp_path, kind):
+    port = free_port()
+    command = nginx_command(tmp_path, edge_config(tmp_path, port, live[0].port))
+    with running(command, stderr=subprocess.DEVNULL) as edge:
+        eventually(lambda: requests.get(f"http://127.0.0.1:{port}/_healthz", timeout=60))
+        with crowd(port, OF_THE_FEED[kind]):
+            assert requests.get(f"http://127.0.0.1:{port}/_changes", timeout=60).json()["changes"]
+            assert [name for name in open_files(edge.pid) if f"{tmp_path}/proxy" in name] == []
+
+
+def open_files(parent):
+    for pid in descendants(parent):
+        for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+            with suppress(OSError):
+                yield str(descriptor.readlink())
 
 
 @pytest.mark.parametrize("kind", OF_THE_WEBHOOK)
-def test_the_webhook_answers_beside_them(running, kind):
-    with crowd(running[0].port + 1, OF_THE_WEBHOOK[kind]):
-        publish(*running)
+def test_the_webhook_answers_beside_them(live, kind):
+    with crowd(live[0].port + 1, OF_THE_WEBHOOK[kind]):
+        publish(*live)
 
 
-def test_large_unfinished_bodies_fill_only_their_own_room(running):
-    served, repo = running
+def test_large_unfinished_bodies_fill_only_their_own_room(live):
+    served, repo = live
     large = push_body(repo.tip(), repo.tip(), padding="x" * 24_000_000)
 
     def status():
@@ -89,3 +112,13 @@ def test_large_unfinished_bodies_fill_only_their_own_room(running):
         eventually(lambda: status() == 503)
         publish(served, repo)
     eventually(lambda: status() == 202)
+
+
+def test_connections_that_gunicorn_has_closed_take_no_place(monkeypatch):
+    monkeypatch.setattr(ThreadWorker, "enqueue_req", lambda *_: None)
+    worker = object.__new__(Worker)
+    worker._began = {}
+    worker.enqueue_req(download := Mock(**{"sock.fileno.return_value": 9}))
+    for _ in range(MAX_CONNECTIONS + 1):
+        worker.enqueue_req(Mock(**{"sock.fileno.return_value": -1}))
+    download.sock.shutdown.assert_not_called()

@@ -191,3 +191,12 @@ def test_a_protected_branch_yields_a_pull_request(operated, gitea, repo):
         pull["head"]["sha"],
     )
     assert (operated.get("/content/a").text, operated.kinds()[-1]) == ("2", "revert")
+
+
+def test_a_branch_that_is_checked_out_is_named_as_the_cause(operated, tmp_path):
+    operated.repo.commit({"content/a": "1"})
+    tip = operated.repo.commit({"content/a": "2"})
+    operated.repo.git("clone", "--quiet", ".", tmp_path / "checkout")
+    operated.restart(repo=str(tmp_path / "checkout"))
+    operated.sync()
+    assert "or a bare repository" in operated.revert(tip).json["detail"]

@@ -163,7 +163,7 @@ def test_a_question_is_answered_from_public_material_unless_more_is_allowed(site
         assert "gave no answer" in ask()["note"]
 
 
-def test_status_counts_all_that_is_held_back_and_names_the_first_thousand(operated):
-    operated.publish({f"content/.{n:04}": "" for n in range(1_200)})
-    status = operated.read("status")
-    assert (status["held_count"], status["held"][-1]["path"]) == (1_200, "content/.0999")
+def test_status_names_all_that_is_held_back_from_a_small_copy_in_redis(operated):
+    operated.publish({f"content/.{n:04}": "" for n in range(2_000)})
+    assert len(operated.read("status")["held"]) == 2_000
+    assert operated.redis.strlen("glasslog:private:demo:held") < 20_000

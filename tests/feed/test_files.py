@@ -6,6 +6,8 @@ import pytest
 
 from glasslog_feed import markdown
 from glasslog_feed.responses import MARKER
+from glasslog_feed.workbench import PLACES
+from tests.rigs.processes import eventually
 
 
 def links(response):
@@ -228,3 +230,19 @@ def test_large_pages_are_rendered_once_each_and_on_one_thread(site, monkeypatch)
         answers = list(visitors.map(site.get, [f"/content/{n // 3}" for n in range(12)]))
     assert {answer.mimetype for answer in answers} == {"text/html"}
     assert threads == [threads[0]] * 4
+
+
+def test_those_who_wait_for_a_large_page_keep_no_one_out(site, monkeypatch):
+    site.publish({"content/large.md": "word " * 5_000, "content/small.md": "Hi"})
+    may_end, asked = threading.Event(), []
+    remembered = markdown._remembered
+    monkeypatch.setattr(markdown, "_remembered", lambda *a: asked.append(a) or remembered(*a))
+    monkeypatch.setattr(markdown, "check_nesting", lambda html: len(html) < 99 or may_end.wait(60))
+    with ThreadPoolExecutor(2 * PLACES) as visitors:
+        waiting = visitors.map(site.get, ["/content/large"] * 2 * PLACES)
+        try:
+            eventually(lambda: len(asked) == 2 * PLACES, seconds=30)
+            assert "Hi" in site.get("/content/small").text
+        finally:
+            may_end.set()
+        assert {answer.status_code for answer in waiting} == {200}

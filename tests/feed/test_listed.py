@@ -156,3 +156,21 @@ def test_a_stalled_store_holds_one_request_and_the_others_are_told_at_once(
     statuses = []
     monkeypatch.setattr(FolderStore, "get", stall)
     assert (site.get("/content/v").status_code, statuses) == (503, [503])
+
+
+def test_a_slow_look_does_not_undo_what_the_workers_have_agreed(clock):
+    accord, second = Accord(), int(clock.now)
+    accord.propose(2, second + 1, longest=1)
+    assert accord.propose(1, second - 1, longest=1) == (2, second + 1)
+    clock.now -= 60
+    assert accord.propose(3, second - 59, longest=1) == (3, second - 59)
+
+
+def test_a_new_worker_with_a_snapshot_that_is_ahead_waits_for_the_others(site, clock, monkeypatch):
+    monkeypatch.setattr("glasslog.reader.Accord", cache(Accord))
+    old, new = site.another_feed(), site.another_feed()
+    assert served(old) == 1
+    monkeypatch.setattr(site.publisher.announcer, "_stale_seconds", 0)
+    site.publish({"content/v": "2"})
+    site.ledger().save_snapshot(site.ledger().head())
+    assert [served(old), served(new), served(old)] == [1, 2, 2]

@@ -121,8 +121,19 @@ EVENT = st.fixed_dictionaries(
 )
 
 
-@given(EVENT)
-def test_any_hook_input_gives_a_step_that_is_accepted_or_none_and_never_a_body(event):
+OTHER_NAMES = {
+    "hook_event_name": "event_type",
+    "tool_name": "toolName",
+    "tool_input": "toolArgs",
+    "tool_response": "toolResult",
+    "session_id": "sessionId",
+    "cwd": "working_dir",
+}
+
+
+@given(EVENT, st.sets(st.sampled_from(list(OTHER_NAMES))))
+def test_any_hook_input_gives_a_step_that_is_accepted_or_none_and_never_a_body(event, renamed):
+    event = {OTHER_NAMES[name] if name in renamed else name: each for name, each in event.items()}
     if report := report_of(event):
         line = json.dumps(report)
         assert "PRIVATE" not in line

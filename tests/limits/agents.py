@@ -29,6 +29,14 @@ def try_steps_in_a_request(site):
         assert site.post("\n" * 4 * MIB).status_code == 400
 
 
+def try_remembered_steps(site):
+    batches = [[step(id=f"{n}-{m}") for m in range(10_000)] for n in range(5)]
+    with capped("50,000 steps, and the first of them again", "narrator", 120):
+        for batch in [*batches, batches[0]]:
+            site.report(*batch)
+    assert sum(len(run["steps"]) for run in site.runs()) == 50_000
+
+
 def try_traces(site):
     as_json = filled("{},", 4 * MIB - 4, '{"resourceSpans":[') + "{}]}"
     for kind, body in {"json": as_json, "x-protobuf": filled("\n\0", 4 * MIB)}.items():
@@ -61,7 +69,10 @@ def try_runs_and_their_graph(site):
     with capped("Those runs, and their graph", "feed", 30):
         assert [len(run["steps"]) for run in site.runs()] == [10_000, 2_500]
         for query in ("", "?run=1"):
-            assert len(site.get(f"/_graph.json{query}").json["nodes"]) <= 160
+            graph = site.get(f"/_graph.json{query}").json
+            assert len(graph["nodes"]) <= 160
+            assert 0 < sum("preview" in node for node in graph["nodes"]) <= 16
+            assert sum(node.get("steps", 0) for node in graph["nodes"]) <= 12_000
     with capped("1,000 runs that begin at once", "narrator", 120):
         site.report(STOP, *(step(path=paths[0], run=f"{n}") for n in range(1_000)))
     with capped("Their graph", "feed", 10):
@@ -81,6 +92,7 @@ def try_committed_steps(site):
         with capped(f"{what} in _steps.jsonl", "publisher", 120):
             site.sync()
         site.narrate()
+    assert sum(len(run["steps"]) for run in site.runs()) == 10_000 + 1
     newest = site.activity()["wire"]
     assert newest[-1]["target"] == "content/about.md"
     for what, text in {

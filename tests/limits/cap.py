@@ -23,7 +23,7 @@ def _give_up(*_):
 
 @contextmanager
 def capped(what, role, seconds):
-    """The kernel refuses memory past the role's, and the time is several times what is needed."""
+    """The kernel refuses more memory than the role's, on top of what the process already holds."""
     unlimited, before, began = resource.RLIM_INFINITY, _megabytes("VmRSS"), time.monotonic()
     # Resets the peak.
     Path("/proc/self/clear_refs").write_text("5")

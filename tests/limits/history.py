@@ -35,6 +35,7 @@ def try_diffs_of_one_file(site):
     for name in shapes(1):
         with capped(f"The diff of {name}", "feed", 30):
             (diff,) = site.get(f"/_versions/2?path=content/{name}").json["diff"]
+        assert len(diff["fields"]) <= 200
         assert not (diff["text"] and name in ("larger.txt", "longer.txt"))
         assert sum(len(piece["text"]) for piece in diff["text"]) <= 41_000
     with capped("All of them", "console", 60):
@@ -50,10 +51,13 @@ def try_diffs_of_many_files(site):
     with capped("A version of 10,122 files", "feed", 60):
         version = site.get("/_versions/2").json
     assert (version["files_changed"], len(version["diff"])) == (10_000, 300)
+    assert 0 < sum(file["compared"] for file in version["diff"]) <= 40
     assert [bool(file["after"]["image"]) for file in version["diff"][:2]] == [True, False]
     with capped("Its card and its drawer", "console", 120):
         assert site.read("changes")["changes"]
-        assert len(site.read(f"changes/{tip}")["files"]) == 10_000
+        files = site.read(f"changes/{tip}")["files"]
+    assert len(files) == 10_000
+    assert 0 < sum(bool(file["diff"]) for file in files) <= 100
 
 
 def try_reverts(site):
@@ -79,4 +83,4 @@ def try_exported_ledgers(site):
     for what, text in {"A line of 200 MiB": "1" * 200 * MIB, "Deep nesting": "[" * 60_000}.items():
         chain.write_text(f'{{"seq":{text}')
         with capped(f"{what} in an exported ledger", "console", 10):
-            assert CliRunner().invoke(main, ["verify", str(chain)]).exit_code in (1, 2)
+            assert "(malformed)" in CliRunner().invoke(main, ["verify", str(chain)]).output

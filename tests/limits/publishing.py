@@ -4,6 +4,7 @@ import pytest
 
 from glasslog.errors import GlasslogError
 from tests.limits.cap import capped
+from tests.rigs.operated import API, DANA
 
 GIB = 2**30
 
@@ -48,6 +49,9 @@ def try_paths_examined(site):
     with capped("999,002 paths, nearly all held back", "publisher", 300):
         site.sync()
     assert site.live_paths() == {"content/a"}
+    with capped("Their list in the status", "console", 120):
+        answer = site.console.get(f"{API}/status", headers=DANA)
+    assert len(answer.json["held"]) == 998_000
 
 
 def try_file_size(site):
@@ -73,6 +77,11 @@ def try_depth_and_length(site):
     assert site.live_paths() == {deepest, longest}
     site.repo.commit({"content" + "/c" * 1000: "", f"{longest}b": ""})
     is_refused(site, "1,001 levels, and 2,049 bytes", "(?s)2048 bytes.*64 levels")
+    site.restart(mirror_dir=site.data_dir / "www")
+    site.repo.commit(
+        {"content/c": None, longest: None, f"{longest}b": None, f"content/{'d' * 256}": ""}
+    )
+    is_refused(site, "A name of 256 bytes, with a mirror", "255 bytes")
 
 
 def try_front_matter(site):

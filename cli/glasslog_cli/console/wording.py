@@ -20,10 +20,8 @@ def status(answer: Answer) -> Iterator[str]:
     yield f"Last sync: {_when(sync['at']) if sync else 'none known'}."
     yield from filter(None, [(sync and sync["error"]) or answer["stale"]])
     if answer["held"]:
-        yield f"Held back ({answer['held_count']:,}):"
+        yield f"Held back ({len(answer['held']):,}):"
         yield from (f"  {each['path']}  {each['reason']}" for each in answer["held"])
-        if answer["held_count"] > len(answer["held"]):
-            yield "  For the rest, run `glasslog plan`."
 
 
 def log(answer: Answer) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """Hands an operator's command to the publisher, and waits a while for what comes of it."""
 
 import time
-from uuid import uuid4
 
 from flask import Response, g, jsonify, request
 from werkzeug import exceptions
@@ -67,7 +66,7 @@ def _issue(asked: commands.Request) -> Response:
     if operator.read_only:
         raise exceptions.Forbidden(f"The operator {operator.name} may only read.")
     command = Command(
-        id=uuid4().hex,
+        id=workplace.commands.new_id(),
         issued=int(time.time()),
         operator=operator.name,
         email=operator.email,

@@ -1,5 +1,7 @@
 """How a site stands: what it has heard, what it serves, and what it holds back."""
 
+from dataclasses import dataclass
+
 from pydantic import Field
 from werkzeug.exceptions import ServiceUnavailable
 
@@ -24,7 +26,10 @@ class Serving(Model):
     ahead: int | None = Field(description="Commits of the branch that it lacks, up to 1,000.")
 
 
-class Held(Model):
+@dataclass(slots=True)
+class Held:
+    """Lighter than a model, since there may be a million."""
+
     path: str
     reason: str
 
@@ -38,9 +43,7 @@ class Status(Model):
     hosts: list[Serving]
     last_delivery: Delivery | None
     last_sync: Sync | None
-    held_count: int
     held: list[Held]
-    """The first 1,000."""
     stale: str | None = Field(description="Why `tip` and `ahead` may be out of date.")
 
 
@@ -69,7 +72,6 @@ def status_of(workplace: Workplace) -> Status:
         name, version = f"(no longer in hosts: {key[:8]})", view.state.pins[key]
         hosts.append(Serving(host=name, version=version, commit=None, pinned=True, ahead=None))
     synced = standing.get("synced_at")
-    held_count, held = workplace.cache.held()
     return Status(
         site=workplace.name,
         url=site.feed_url,
@@ -79,7 +81,9 @@ def status_of(workplace: Workplace) -> Status:
         hosts=hosts,
         last_delivery=standing.get("delivery"),
         last_sync=Sync(at=synced, error=standing.get("sync_error")) if synced else None,
-        held_count=held_count,
-        held=[Held(path=printable(path), reason=printable(why)) for path, why in held.items()],
+        held=[
+            Held(path=printable(path), reason=printable(why))
+            for path, why in sorted(workplace.cache.held().items())
+        ],
         stale=workplace.branch.problem,
     )

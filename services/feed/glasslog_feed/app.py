@@ -97,6 +97,9 @@ def create_app(config: Config) -> Flask:
         if config.stale_seconds and "expires" in g and _is_worth_caching(response):
             # nginx keeps it through the whole of the second that is named.
             response.headers["X-Accel-Expires"] = f"@{g.expires - 1}"
+        if _is_large(response):
+            # Or nginx would keep a copy on its disk for each slow reader.
+            response.headers["X-Accel-Buffering"] = "no"
         return response
 
     @app.errorhandler(StoreError)
@@ -120,9 +123,12 @@ def create_app(config: Config) -> Flask:
     return app
 
 
+def _is_large(response: Response) -> bool:
+    return (response.content_length or 0) > _MOST_BYTES_AT_THE_EDGE
+
+
 def _is_worth_caching(response: Response) -> bool:
-    is_small = (response.content_length or 0) <= _MOST_BYTES_AT_THE_EDGE
-    return is_small and response.status_code in (200, 301, 302, 308, 404)
+    return not _is_large(response) and response.status_code in (200, 301, 302, 308, 404)
 
 
 @ttl_cache(ttl=60)

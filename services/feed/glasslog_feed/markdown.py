@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from itertools import pairwise
 from threading import Condition
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from glasslog.manifest import File
 from glasslog.objects import Objects
 from glasslog.pages import FrontMatterError, parse_page
 from glasslog_feed.markdown_limits import check_links, check_nesting, count_blocks, count_marks
+from glasslog_feed.workbench import stepping_aside
 
 MAX_RENDERED_BYTES = 2**20
 _CACHE_CHARS = 16 * 2**20
@@ -72,15 +74,20 @@ class Article(NamedTuple):
     has_heading: bool
 
 
+def render(objects: Objects, file: File) -> Article | None:
+    """None if the file is past a limit, or is a link to something that is no page."""
+    if file.size > MAX_RENDERED_BYTES:
+        return None
+    with stepping_aside() if file.size > _LARGE_BYTES else nullcontext():
+        return _remembered(objects, file)
+
+
 # With a condition, those who ask for one page at once wait for a single rendering.
 @cached(
     LRUCache(_CACHE_CHARS, getsizeof=lambda a: 256 + (len(a.html) if a else 0)),
     condition=Condition(),
 )
-def render(objects: Objects, file: File) -> Article | None:
-    """None if the file is past a limit, or is a link to something that is no page."""
-    if file.size > MAX_RENDERED_BYTES:
-        return None
+def _remembered(objects: Objects, file: File) -> Article | None:
     if file.size > _LARGE_BYTES:
         return _thread_for_large.submit(_render, objects, file).result()
     return _render(objects, file)

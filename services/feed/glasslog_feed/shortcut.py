@@ -5,7 +5,6 @@ Every open page polls these two, and Flask's own work would be most of their cos
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from threading import BoundedSemaphore
 from typing import NamedTuple
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -13,9 +12,9 @@ from werkzeug.test import run_wsgi_app
 
 from glasslog import metrics
 from glasslog.errors import StoreError
+from glasslog_feed.workbench import at_work
 
 _MOST_ANSWERS = 4_096
-_MOST_AT_WORK = 32
 _EXPIRES = "X-Accel-Expires"
 
 Basis = Callable[[str, str], tuple[object, int] | None]
@@ -35,8 +34,6 @@ class Shortcut:
         self._basis = basis
         self._answers: dict[tuple[str, str, str], _Answer] = {}
         self._counts = {code: metrics.HTTP_RESPONSES.labels(code) for code in (200, 304)}
-        # A slow client may have a thread, but an answer that is being made also takes memory.
-        self._at_work = BoundedSemaphore(_MOST_AT_WORK)
 
     def __call__(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
         path, host, found = environ["PATH_INFO"], environ.get("HTTP_HOST", ""), None
@@ -45,7 +42,7 @@ class Shortcut:
             with suppress(StoreError, OSError):
                 found = self._basis(host, path)
         if found is None:
-            with self._at_work:
+            with at_work:
                 return self._app(environ, start)
         basis, expires = found
         key = (host, path, environ.get("HTTP_ACCEPT_ENCODING", "")[:100])
@@ -68,7 +65,7 @@ class Shortcut:
     ) -> Iterable[bytes]:
         known = environ.pop("HTTP_IF_NONE_MATCH", "")
         environ.pop("HTTP_RANGE", None)
-        with self._at_work:
+        with at_work:
             chunks, status, headers = run_wsgi_app(self._app, environ, buffered=True)
         body, etag = b"".join(chunks), headers.get("ETag", "").removeprefix("W/")
         if status.startswith("200"):

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from threading import Lock
 
 import structlog
@@ -36,8 +36,9 @@ _MAX_QUESTIONS_PER_MINUTE = 1200
 _INTAKE = ("agents.steps", "agents.traces")
 _PROBLEMS_SHOWN = 10
 _REASONS = {400: "malformed", 413: "size", 429: "rate", 503: "redis"}
-# An export can take fifty times its size in memory, and two at once would be no faster.
-_reading_spans = Lock()
+_SMALL_BYTES = 64 * 1024
+# A body can take fifty times its size in memory, and two at once would be no faster.
+_reading_large = Lock()
 
 log = structlog.get_logger()
 
@@ -101,7 +102,7 @@ def agent_routes(config: Config, redis: Redis) -> Blueprint:
         if (media_type := request.mimetype) not in (otlp.PROTOBUF, otlp.JSON):
             raise UnsupportedMediaType(f"Send {otlp.PROTOBUF} or {otlp.JSON}.")
         try:
-            with _body() as body, _reading_spans:
+            with _body() as body:
                 batch = otlp.read_spans(body, media_type)
         except otlp.MalformedTraceError:
             raise BadRequest("The body is not an OTLP trace export.") from None
@@ -156,4 +157,6 @@ def _authenticate(tokens: Tokens) -> Caller:
 def _body() -> Iterator[bytes]:
     too_large = f"The body is over {raw.MAX_BODY_BYTES:,} bytes. Send smaller batches."
     with body_of(request.environ, raw.MAX_BODY_BYTES, too_large) as body:
-        yield decompressed(body, request.content_encoding, raw.MAX_BODY_BYTES, too_large)
+        encoding = request.content_encoding
+        with _reading_large if encoding or len(body) > _SMALL_BYTES else nullcontext():
+            yield decompressed(body, encoding, raw.MAX_BODY_BYTES, too_large)

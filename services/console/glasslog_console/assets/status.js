@@ -38,16 +38,16 @@ function hostRow({ host, version, pinned, ahead }) {
   );
 }
 
-/** @param {Answer} status @param {boolean} isOpen */
-function heldBack({ held, held_count: count }, isOpen) {
-  const rows = /** @type {Answer[]} */ (held)
+/** @param {Answer[]} held @param {boolean} isOpen */
+function heldBack(held, isOpen) {
+  const rows = held
     .slice(0, MOST_HELD_SHOWN)
     .map(({ path, reason }) => h("li", {}, h("code", {}, path), h("br"), reason));
-  const more = count > rows.length && h("li", {}, "For the rest, run glasslog plan.");
+  const more = held.length > rows.length && h("li", {}, "For the rest, run glasslog status.");
   return h(
     "details",
     { open: isOpen },
-    h("summary", {}, `${counted(count, "path")} held back`),
+    h("summary", {}, `${counted(held.length, "path")} held back`),
     h("ul", { class: "held" }, ...rows, more),
   );
 }
@@ -84,7 +84,7 @@ export async function drawStatus(into) {
         sync?.error && h("p", { class: "failed" }, sync.error),
         h("ul", { class: "hosts" }, ...status.hosts.map(hostRow)),
         h("div", {}, last("Last delivery", delivery?.received), last("Last sync", sync?.at)),
-        held.length > 0 && heldBack(status, !!into.querySelector("details[open]")),
+        held.length > 0 && heldBack(held, !!into.querySelector("details[open]")),
       ),
     );
   } catch (error) {

@@ -87,6 +87,9 @@ class Desk:
             return Outcome(result="already-at-target", detail="This command has been carried out.")
         if time.time() > command.issued + COMMAND_SECONDS:
             return Outcome(result="failed", detail="No publisher finished it in time. Try again.")
+        is_withdrawal = isinstance(command.request, commands.WithdrawRequest)
+        if not is_withdrawal and command.is_overtaken(self._writer.state.commands):
+            return Outcome(result="failed", detail="A later command has been carried out first.")
         try:
             match request := command.request:
                 case commands.PinRequest() | commands.UnpinRequest():

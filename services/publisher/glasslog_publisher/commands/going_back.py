@@ -107,7 +107,12 @@ class GoingBack:
     def _propose(
         self, command: Command, branch: Repository, commit: str, proposal: _Proposal, refusal: str
     ) -> PullRequest:
-        forge, head = self._source.forge, f"glasslog/{command.request.action}-{command.id[:12]}"
+        forge, head = self._source.forge, f"glasslog/{command.request.action}-{command.id[-12:]}"
+        if "checked out" in refusal:
+            raise RemoteError(
+                "git does not let a commit be pushed to a branch that is checked out. Undo it in "
+                "that checkout with git, or serve its remote or a bare repository."
+            )
         if not _PROTECTED.search(refusal):
             raise RemoteError(f"Cannot push; may the credential write? git said: {refusal}")
         if forge is None:
