@@ -30,7 +30,7 @@ def try_steps_in_a_request(site):
 
 
 def try_remembered_steps(site):
-    batches = [[step(id=f"{n}-{m}") for m in range(10_000)] for n in range(5)]
+    batches = [[step(id=f"{n}-{m}", run="one") for m in range(10_000)] for n in range(5)]
     with capped("50,000 steps, and the first of them again", "narrator", 120):
         for batch in [*batches, batches[0]]:
             site.report(*batch)

@@ -141,3 +141,13 @@ def test_it_is_made_while_the_tip_is_refused_and_keeps_nothing_that_was_deleted(
     with pytest.raises(RefusedError, match="too long for a disk"):
         site.publish({f"content/{'蕨' * 90}": ""})
     assert contents(mirror) == {"a": "kept"}
+
+
+def test_a_name_too_long_that_was_live_before_the_mirror_stops_no_publish(site, tmp_path, logs):
+    long = f"content/{'x' * 256}"
+    site.publish({"content/a": "1", long: ""})
+    site.restart(mirror_dir=tmp_path / "www", root="content")
+    for files in ({"content/a": "2"}, {long: None, "content/a": "3"}):
+        site.publish(files)
+        assert contents(tmp_path / "www") == {"a": files["content/a"]}
+    assert "left out of the mirror" in {line["event"] for line in logs}

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from flask import Blueprint, Response, jsonify, request
 from pydantic import BaseModel, ValidationError
 from pydantic.json_schema import models_json_schema
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, to_json
 from werkzeug.exceptions import BadRequest, UnsupportedMediaType
 
 from glasslog.objects import Json
@@ -40,7 +40,9 @@ class Route:
 
     def answer(self, **arguments: str) -> Response:
         given = self.handler(*[self._read(self.takes)] if self.takes else [], **arguments)
-        return given if isinstance(given, Response) else jsonify(given.model_dump(mode="json"))
+        if isinstance(given, Response):
+            return given
+        return Response(to_json(given), mimetype="application/json")
 
     def _read(self, model: type[BaseModel]) -> BaseModel:
         try:

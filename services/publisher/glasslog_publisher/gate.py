@@ -14,11 +14,11 @@ from glasslog.manifest import Manifest
 from glasslog.public_text import printable
 from glasslog.repo.repository import Repository
 from glasslog.urls import UrlSpace, join
+from glasslog_publisher.mirror import MAX_NAME_BYTES, fits_a_disk
 from glasslog_publisher.rules import Hold
 
 MAX_RULES_BYTES = 2**20
 _MOST_NAMED = 100
-_MAX_NAME_BYTES = 255
 
 
 class Problem(NamedTuple):
@@ -108,8 +108,8 @@ def passed_limits(held: Mapping[str, Hold]) -> Iterator[Problem]:
 
 def unmirrorable(live: Manifest, manifest: Manifest) -> Iterator[Problem]:
     for path in sorted(filter(manifest.file, live.changed_paths(manifest))):
-        if any(len(name) > _MAX_NAME_BYTES for name in path.encode().split(b"/")):
-            yield Problem(path, f"has a name of over {_MAX_NAME_BYTES} bytes, too long for a disk")
+        if not fits_a_disk(path):
+            yield Problem(path, f"has a name of over {MAX_NAME_BYTES} bytes, too long for a disk")
 
 
 def contested_urls(manifest: Manifest, root: str) -> Iterator[Problem]:

@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import structlog
+
 from glasslog.durability import flush
 from glasslog.errors import ConfigError
 from glasslog.manifest import File, Manifest
@@ -19,6 +21,14 @@ from glasslog.objects import Objects
 from glasslog.urls import UrlSpace
 
 _COPIES = ("a", "b")
+
+MAX_NAME_BYTES = 255
+
+log = structlog.get_logger()
+
+
+def fits_a_disk(path: str) -> bool:
+    return all(len(name) <= MAX_NAME_BYTES for name in path.encode().split(b"/"))
 
 
 class Mirror:
@@ -101,6 +111,11 @@ class Mirror:
         paths = {
             path.removeprefix(f"{new.root}/") for path in old.manifest.changed_paths(new.manifest)
         }
+        # The gate refuses these, but one may have gone live before there was a mirror.
+        for path in [path for path in paths if not fits_a_disk(path)]:
+            paths.remove(path)
+            if new.file(path):
+                log.warning("left out of the mirror", path=path, reason="Its name is too long.")
         touched = {copy}
         # Removals first, since a file may have become a folder, or the reverse.
         for path in (path for path in paths if old.file(path) and not new.file(path)):
