@@ -2,10 +2,13 @@
 
 import gzip
 import json
+import time
 
 from tests.limits.cap import capped
 from tests.limits.serving import MIB, filled
 from tests.rigs.narrated import STOP, bearer, lines, step
+
+WALDO = "waldo <waldo@example.test>"
 
 
 def try_steps_in_a_request(site):
@@ -78,6 +81,25 @@ def try_runs_and_their_graph(site):
     with capped("Their graph", "feed", 10):
         assert sum(run["ended"] is None for run in site.get("/_runs").json["runs"]) == 16
         assert sum(node["kind"] == "run" for node in site.get("/_graph.json").json["nodes"]) == 40
+
+
+def try_versions_after_a_run(site):
+    site.publish({"content/about.md": "Hi"})
+    # Times are whole seconds, and the run must have one of its own.
+    time.sleep(1)
+    site.report(step(), STOP)
+    time.sleep(1)
+    for folder in "ab":
+        site.repo.commit({f"content/{folder}/{n}": "" for n in range(1_500)}, author=WALDO)
+    site.sync()
+    for n in range(12):
+        site.publish({"content/about.md": f"{n}"}, author=WALDO)
+    with capped("3,000 files in two commits after a run, and 12 more versions", "feed", 20):
+        nodes = site.get("/_graph.json").json["nodes"]
+    versions = {node["number"]: node for node in nodes if node["kind"] == "version"}
+    assert sorted(versions) == list(range(2, 12))
+    assert sum((node["path"] or "").startswith("content/a/") for node in nodes) == 12
+    assert versions[2]["more_files"] == 2_000 - 2 * 12
 
 
 def try_committed_steps(site):
