@@ -17,7 +17,7 @@ test: .venv/installed
 	@$(MAKE) --silent node_modules/installed || true
 	@scripts/install-programs $(PROGRAMS) || true
 	@$(BIN)/python -m compileall -q glasslog services cli tests
-	$(BIN)/pytest --numprocesses 4 --dist worksteal
+	$(BIN)/pytest --numprocesses 4 --maxschedchunk 1
 
 lint: .venv/installed node_modules/installed
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import time
 
 import pytest
@@ -18,6 +19,11 @@ from tests.rigs.repos import Repo
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.register_profile("thorough", settings.get_profile("seeded"), max_examples=5_000)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    # Or each full collection would walk all that the tests have imported.
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -52,7 +52,9 @@ def _holding_back_drafts():
 def _labelling_steps():
     from glasslog_narrator.labels.labeller import WORKING, Labeller
 
-    Labeller._whole_label = lambda _, args, *__: WORKING.model_copy(update={"target": f"{args}"})
+    Labeller._whole_label = lambda _, args, *__: WORKING.model_copy(
+        update={"target": f"{args.path or args.cmd}"}
+    )
 
 
 def _polling():

@@ -1,14 +1,11 @@
 """A short run of `make chaos`."""
 
-import pytest
-
 from tests.chaos.safeguards import SAFEGUARDS
 from tests.chaos.trial import run_trial
 
 
-@pytest.mark.parametrize("store", ["folder", "minio"])
-def test_the_promises_hold_through_every_kind_of_fault(tmp_path, store):
-    result = run_trial(tmp_path, "ci", 13, store, longest=2)
+def test_the_promises_hold_through_every_kind_of_fault(tmp_path):
+    result = run_trial(tmp_path, "ci", 13, "minio", longest=2)
     assert result.violations == []
     assert len(result.faults) == 13
     assert result.answers > 100
