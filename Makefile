@@ -5,7 +5,7 @@ export PATH := $(PATH):$(CURDIR)/$(BIN)
 PROGRAMS := git git-lfs redis-server ssh gitea chromium nginx minio prometheus helm etcd \
 	kube-apiserver kube-controller-manager
 
-.PHONY: run test lint bench chaos fuzz limits image-test schema pins
+.PHONY: run test test-slow lint bench chaos fuzz limits image-test schema pins
 
 run: .venv/installed
 	@scripts/install-programs git redis-server
@@ -13,11 +13,11 @@ run: .venv/installed
 	@exec $(BIN)/glasslog $(if $(REPO),serve "$$REPO",demo) $(if $(PORT),--port "$$PORT")
 
 # A program that cannot be had skips its tests, or fails them under CI=true.
-test: .venv/installed
+test test-slow: .venv/installed
 	@$(MAKE) --silent node_modules/installed || true
 	@scripts/install-programs $(PROGRAMS) || true
 	@$(BIN)/python -m compileall -q glasslog services cli tests
-	$(BIN)/pytest --numprocesses 4 --maxschedchunk 1
+	$(BIN)/pytest --numprocesses 3 --maxschedchunk 1 -m "$(if $(filter test,$@),not )slow"
 
 lint: .venv/installed node_modules/installed
 	$(BIN)/ruff check .

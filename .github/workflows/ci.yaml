@@ -21,6 +21,7 @@ jobs:
       # For the servers that the tests take from conda-forge.
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
+      - run: make test-slow
 
   publish:
     if: github.ref_type == 'tag'

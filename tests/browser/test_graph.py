@@ -4,6 +4,7 @@ import re
 import time
 from itertools import combinations
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.rigs.narrated import STOP, step
@@ -83,6 +84,7 @@ def test_a_page_of_the_demo_is_traced_to_its_run_and_the_run_is_replayed(tmp_pat
             check_page(page)
 
 
+@pytest.mark.slow
 def test_cards_arrive_with_a_flag_and_the_view_follows_only_if_asked(live, visit):
     live.push({f"content/{n}.txt": "" for n in range(40)})
     page = visit()

@@ -1,5 +1,7 @@
 """A short run of `make chaos`."""
 
+import pytest
+
 from tests.chaos.safeguards import SAFEGUARDS
 from tests.chaos.trial import run_trial
 
@@ -12,6 +14,7 @@ def test_the_promises_hold_through_every_kind_of_fault(tmp_path):
     assert result.entries.total() > 2
 
 
+@pytest.mark.slow
 def test_the_judge_notices_missing_safeguards(tmp_path):
     without = ["holding-back-drafts", "waiting-to-list"]
     result = run_trial(tmp_path, "ci", 6, "folder", 3, without, only=["repeat deliveries"])

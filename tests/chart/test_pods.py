@@ -156,6 +156,7 @@ def test_on_s3_and_a_redis_with_tls_a_push_goes_live_on_both_feeds(
         assert namespace.items("persistentvolumeclaims") == {}
 
 
+@pytest.mark.slow
 def test_the_manuals_backup_restores_and_the_history_goes_on(small, node):
     manual = (CHART.parents[1] / "docs" / "kubernetes.md").read_text()
     backup, restore = (
@@ -172,6 +173,7 @@ def test_the_manuals_backup_restores_and_the_history_goes_on(small, node):
     assert feed.get("/_ledger/head").json()["prev"] == head["hash"]
 
 
+@pytest.mark.slow
 def test_the_console_reverts_with_its_generated_token_and_the_edge_follows(small, namespace, node):
     (console,), (feed,) = node.start_all(console=1)["console"], small.feeds
     headers = {
@@ -195,6 +197,7 @@ def test_the_console_reverts_with_its_generated_token_and_the_edge_follows(small
     assert len(console.get("/api/sites/demo/changes", headers=headers).json()["changes"]) == 3
 
 
+@pytest.mark.slow
 def test_a_publisher_with_the_wrong_key_never_gets_ready(small, namespace, node):
     namespace.cluster.call("DELETE", f"{namespace.path}/secrets/g-glasslog-signing-key")
     namespace.add_secret("g-glasslog-signing-key", signing_key=new_key().decode())
@@ -248,6 +251,7 @@ def test_the_edge_caches_and_changes_no_answer(small):
     assert feed.processes["edge"].wait(60) == 0
 
 
+@pytest.mark.slow
 def test_metrics_add_up_across_workers_and_drive_the_alerts(small, tmp_path):
     webhook, (publisher,) = small.webhook, small.pods["publisher"]
     body = push_body(small.tip, small.tip)

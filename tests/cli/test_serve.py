@@ -116,6 +116,7 @@ def test_an_oversized_chunked_delivery_is_refused(tmp_path, repo):
 
 
 @pytest.mark.parametrize("victim", ["roles publisher", "-server"])
+@pytest.mark.slow
 def test_a_killed_child_is_started_again(tmp_path, repo, victim):
     first = repo.commit({"content/a.txt": "1"})
     write_config(tmp_path, {"demo": {"repo": repo.path} | NO_POLL})
@@ -200,6 +201,7 @@ def test_without_a_redis_server_the_fix_is_named(tmp_path, repo):
     assert "Install one, or set `redis_url`" in result.stderr
 
 
+@pytest.mark.slow
 def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
     def run(*command, **options):
         subprocess.run(command, check=True, capture_output=True, **options)

@@ -76,6 +76,7 @@ def test_the_feed_answers_beside_them(live, kind):
 
 
 @pytest.mark.parametrize("kind", OF_THE_FEED)
+@pytest.mark.slow
 def test_the_edge_answers_beside_them_and_keeps_nothing_for_them(live, tmp_path, kind):
     port = free_port()
     command = nginx_command(tmp_path, edge_config(tmp_path, port, live[0].port))

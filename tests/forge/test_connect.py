@@ -107,6 +107,7 @@ def test_one_connect_and_one_push_give_a_live_page_an_lfs_image_and_a_green_stat
         served.wait_until_listed(commit)
 
 
+@pytest.mark.slow
 def test_connecting_again_repairs_the_hook_and_a_running_service_takes_the_fresh_secret(team):
     file = team.folder / "glasslog.toml"
     file.write_text(
@@ -138,6 +139,7 @@ def test_connecting_again_repairs_the_hook_and_a_running_service_takes_the_fresh
     assert "Is Glasslog running" in team.doctor()
 
 
+@pytest.mark.slow
 def test_a_failed_connect_names_its_cause(team, repo):
     for token, cause in (("", "GLASSLOG_FORGE_TOKEN"), ("wrong", "wrong or has expired")):
         assert cause in team.connect(token=token).stderr
@@ -262,6 +264,7 @@ def test_a_repository_that_is_made_again_is_published_only_on_the_operators_word
     assert site.get("/content/a").text == "again"
 
 
+@pytest.mark.slow
 def test_the_commands_follow_a_rename_and_another_spelling_is_the_same_site(team, tmp_path):
     team.connect()
     with serving(team.folder, port=team.port) as served:

@@ -53,6 +53,7 @@ def test_a_change_reads_only_the_changed_file_even_after_a_restart(site, monkeyp
     assert (len(opened), len(site.live_paths())) == (1, 500)
 
 
+@pytest.mark.slow
 def test_a_hundred_thousand_files_are_published(site):
     site.publish({f"content/{n % 2 * (n % 100)}/{n}.txt": str(n % 997) for n in range(100_000)})
     site.publish({"content/0/99998.txt": "changed"})

@@ -14,6 +14,7 @@ def ledger_of(served):
     return parse_lines(served.get("/_ledger").text)
 
 
+@pytest.mark.slow
 def test_a_running_publisher_goes_on_with_a_rotated_key_and_the_export_verifies(tmp_path, repo):
     first = repo.commit({"content/a": "1"})
     with serving(tmp_path, "serve", repo.path) as served:
