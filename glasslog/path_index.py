@@ -60,8 +60,8 @@ class PathIndex:
             yield from (Touch(*touch) for touch in node["touches"])
             node = objects.tree(node["earlier"]) if node["earlier"] else None
 
-    def extended(self, entry: Entry, touches: Mapping[str, Sequence[Touch]]) -> "PathIndex":
-        """Saves the index with the version that this entry made. Its touches are newest first."""
+    def extend(self, entry: Entry, touches: Mapping[str, Sequence[Touch]]) -> None:
+        """Saves the index up to the version that this entry made. The touches are newest first."""
         with self._store.batch() as batch:
             objects = Objects(self._store, batch)
             paths = HashMap(objects, self._head.root)
@@ -69,7 +69,6 @@ class PathIndex:
             root = paths.updated(nodes).root
         head = _Head(version=entry.payload["version"], seq=entry.seq, hash=entry.hash, root=root)
         self._store.replace(_KEY, head.model_dump_json().encode())
-        return PathIndex(self._store, head)
 
 
 def _joined(objects: Objects, new: Sequence[Touch], node: Json | None) -> Json:

@@ -15,21 +15,32 @@ from glasslog.repo.repository import Repository
 from glasslog.store import Store
 from glasslog_publisher.survey import lineage
 
+# A lost index is rebuilt in steps, since nothing is published during one.
+VERSIONS_PER_STEP = 64
+_PATHS_PER_STEP = 1_000
 
-def update_index(store: Store, ledger: Ledger, state: State, repository: Repository) -> None:
+
+def extend_index(store: Store, ledger: Ledger, state: State, repository: Repository) -> int:
+    """Takes one step, and returns the version that the index has reached."""
     index, objects = PathIndex.load(store, ledger), Objects(store)
-
     version = partial(ledger.made, state)
-    for made in map(version, range(index.version + 1, state.version + 1)):
-        before = Manifest(objects, version(made.version - 1).manifest if index.version else None)
+    reached = index.version
+    touches: dict[str, list[Touch]] = defaultdict(list)
+    for made in map(version, range(reached + 1, state.version + 1)[:VERSIONS_PER_STEP]):
+        before = Manifest(objects, version(reached).manifest if reached else None)
         changed = set(before.changed_paths(Manifest(objects, made.manifest)))
-        touches: dict[str, list[Touch]] = defaultdict(list)
+        authors: dict[str, list[str | None]] = defaultdict(list)
         for commit, path in _authorship(repository, outline_of(made, objects).added, changed):
-            touches[path].append(Touch(made.version, commit))
-        # A page whose date has come, a link, or a commit that a rewrite has removed.
-        for path in changed - touches.keys():
-            touches[path].append(Touch(made.version, None))
-        index = index.extended(ledger.version(state, made.version), touches)
+            authors[path].append(commit)
+        reached = made.version
+        for path in changed:
+            # None for a page whose date has come, a link, or a commit that a rewrite has removed.
+            touches[path][:0] = (Touch(reached, commit) for commit in authors[path] or [None])
+        if len(touches) >= _PATHS_PER_STEP:
+            break
+    if reached > index.version:
+        index.extend(ledger.version(state, reached), touches)
+    return reached
 
 
 def _authorship(

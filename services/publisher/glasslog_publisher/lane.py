@@ -1,5 +1,6 @@
 """A thread for each site, so that a slow or broken one holds up no other."""
 
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -65,10 +66,18 @@ class Lane(Thread):
                 next_poll = time.monotonic() + self._poll_seconds
             if succeeded and news:
                 retry_seconds = _FIRST_RETRY_SECONDS
+                self._index_while_idle(until=next_poll)
             elif not succeeded and next_poll is not None:
                 # No forge delivers twice, so a passing fault must not cost a whole interval.
                 next_poll = min(next_poll, time.monotonic() + retry_seconds)
                 retry_seconds = min(retry_seconds * 2, self._poll_seconds)
+
+    def _index_while_idle(self, until: float | None) -> None:
+        # The next sync meets the same fault, and reports it.
+        with suppress(Exception):
+            while self._sync and self._news.empty() and time.monotonic() < (until or math.inf):
+                if not self._sync.index_paths():
+                    return
 
     def _await_news(self, until: float | None) -> list[bool | None] | None:
         """Empty if it is time to poll, and None once retired."""

@@ -26,7 +26,7 @@ from glasslog_publisher.announcer import Announcer
 from glasslog_publisher.commands.desk import Desk
 from glasslog_publisher.deployments import Deployments, undeployed
 from glasslog_publisher.gate import RefusedError
-from glasslog_publisher.indexer import update_index
+from glasslog_publisher.indexer import extend_index
 from glasslog_publisher.keys import load_signer
 from glasslog_publisher.mirroring import Mirroring
 from glasslog_publisher.policy import Policy
@@ -92,10 +92,27 @@ class SiteSync:
             self._announce(this, error)
             raise
         self._announce(this, None)
+        # After the listing, which need not wait for these.
+        self.index_paths()
         with self._clone.locked():
-            self._index_paths()
             self._clone.tidy()
         self._mirroring.catch_up()
+
+    def index_paths(self) -> bool:
+        """Takes a step towards the newest version. False if there is none to take."""
+        if (state := self._writer.state).version == self._indexed_version:
+            return False
+        with self._clone.locked():
+            try:
+                repository = Repository(self._clone.path)
+                reached = extend_index(self._store, self._ledger, state, repository)
+            except DamagedCloneError as error:
+                log.warning("rebuilding the clone", error=str(error))
+                self._clone.discard()
+                return False
+        # Another publisher may have taken it further.
+        self._indexed_version = min(reached, state.version)
+        return True
 
     def _announce(self, this: _Round, error: Exception | None) -> None:
         state, announcer = self._writer.state, self.announcer
@@ -111,16 +128,6 @@ class SiteSync:
             announcer.delivered([d for d in this.deliveries if d not in this.kept], state.version)
             with suppress(RedisError):
                 self._cache.remove_deployments(this.reports)
-
-    def _index_paths(self) -> None:
-        """After the listing, which need not wait for it."""
-        if (state := self._writer.state).version != self._indexed_version:
-            try:
-                update_index(self._store, self._ledger, state, Repository(self._clone.path))
-                self._indexed_version = state.version
-            except DamagedCloneError as error:
-                log.warning("rebuilding the clone", error=str(error))
-                self._clone.discard()
 
     def _sync_healing(self, this: _Round) -> None:
         rebuilt = False
