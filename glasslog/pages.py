@@ -3,8 +3,7 @@
 import json
 import re
 import tomllib
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from frontmatter.default_handlers import BaseHandler, YAMLHandler
@@ -38,8 +37,7 @@ class FrontMatterError(ValueError):
     """The message completes the sentence "Its front matter ..."."""
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(NamedTuple):
     fields: Fields
     """Top-level keys in lower case, repeats included. A list or table has the value None."""
     body: str
@@ -74,7 +72,7 @@ def is_html(name: str) -> bool:
 
 
 def parse_page(content: bytes) -> Page:
-    text = re.sub(r"\r\n?", "\n", content.decode("utf-8-sig", errors="replace"))
+    text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
     try:
         page = _split(text.lstrip("\ufeff \t\n")) or Page([], text)
     except FrontMatterError:
@@ -83,7 +81,7 @@ def parse_page(content: bytes) -> Page:
         raise FrontMatterError(f"cannot be parsed: {_first_words(error)}") from None
     except RecursionError:
         raise FrontMatterError("is nested too deeply") from None
-    return replace(page, fields=[(key.lower(), value) for key, value in page.fields])
+    return page._replace(fields=[(key.lower(), value) for key, value in page.fields])
 
 
 def _split(text: str) -> Page | None:

@@ -15,6 +15,8 @@ from glasslog.store.base import R, T
 
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 _BUFFER_BYTES = 8192
+_SMALL_BYTES = 16 * 1024
+_SMALL_FILES_AT_ONCE = 256
 
 
 class FolderStore:
@@ -101,16 +103,33 @@ class _FolderBatch:
         self._root = root
         self._scratch = scratch
         self._staged: dict[str, str] = {}
+        self._small: dict[str, bytes] = {}
 
     def put(self, key: str, content: BinaryIO) -> None:
+        if len(start := content.read(_SMALL_BYTES + 1)) > _SMALL_BYTES:
+            self._stage(key, start, content)
+            return
+        # In runs, since the kernel and Python each push the other out of the processor's caches.
+        self._small[key] = start
+        if len(self._small) >= _SMALL_FILES_AT_ONCE:
+            self._stage_small()
+
+    def _stage_small(self) -> None:
+        while self._small:
+            self._stage(*self._small.popitem())
+
+    def _stage(self, key: str, start: bytes, rest: BinaryIO | None = None) -> None:
         target = f"{self._root}/{key}"
         if target in self._staged or os.access(target, os.F_OK):
             return
         staged = self._staged[target] = f"{self._scratch}.{len(self._staged)}"
         with open(staged, "wb", _BUFFER_BYTES) as file:
-            shutil.copyfileobj(content, file)
+            file.write(start)
+            if rest:
+                shutil.copyfileobj(rest, file)
 
     def commit(self) -> None:
+        self._stage_small()
         # Content first: after a crash, `put` trusts any file that has its name.
         flush(self._staged.values())
         folders = {target.rpartition("/")[0] for target in self._staged}

@@ -30,17 +30,17 @@ def _reading_the_head_before_fetching():
 def _storing_before_appending():
     from glasslog.store.folder import _FolderBatch
 
-    put = _FolderBatch.put
+    stage = _FolderBatch._stage
 
-    def put_or_not(batch, key, content):
+    def stage_or_not(batch, key, *content):
         try:
-            put(batch, key, content)
+            stage(batch, key, *content)
         except OSError:
             if not key.startswith("blobs/"):
                 raise
             batch._staged.popitem()
 
-    _FolderBatch.put = put_or_not
+    _FolderBatch._stage = stage_or_not
 
 
 def _holding_back_drafts():

@@ -48,7 +48,7 @@ class TestStore:
         store.delete("a")
         assert store.get("a") is None
 
-    @pytest.mark.parametrize("size", [0, 1000, 11 * 2**20])
+    @pytest.mark.parametrize("size", [0, 1000, 2**14, 2**14 + 1, 11 * 2**20])
     def test_an_object_is_streamed_from_any_place(self, store, size):
         content = random.Random(size).randbytes(size)
         for _ in range(2):
@@ -76,7 +76,7 @@ class TestStore:
         store.replace("hint", b"2")
         assert store.get("hint") == b"2"
 
-    @pytest.mark.parametrize("count", [2, 200])
+    @pytest.mark.parametrize("count", [2, 300])
     def test_a_batch_stores_everything(self, store, count):
         with store.batch() as batch:
             for n in range(count):
@@ -87,7 +87,8 @@ class TestStore:
 def test_a_failed_batch_leaves_no_file(store, tmp_path):
     def fail():
         with store.batch() as batch:
-            batch.put("blobs/a", BytesIO(b"a"))
+            batch.put("blobs/small", BytesIO(b"a"))
+            batch.put("blobs/large", BytesIO(bytes(2**20)))
             raise RuntimeError
 
     with pytest.raises(RuntimeError):
