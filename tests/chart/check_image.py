@@ -79,8 +79,8 @@ def test_it_is_not_root_and_has_its_programs(image):
 
 def test_a_push_goes_live_through_its_own_edge_and_redis(image):
     inside, shared = image
-    repo, port = Repo(shared / "site.git"), free_port(4)
-    edge, redis = port + 2, port + 3
+    repo, port = Repo(shared / "site.git"), free_port(5)
+    console, edge, redis = port + 2, port + 3, port + 4
     swaps = {
         "0.0.0.0": "127.0.0.1",
         ":8000": f":{port}",
@@ -123,5 +123,9 @@ def test_a_push_goes_live_through_its_own_edge_and_redis(image):
             eventually(lambda c=commit: c in get("/_changes").text, pause=0.1)
             assert f"<title>{text}</title>" in get("/content/a").text
         eventually(lambda: get("/content/a").headers["X-Cache"] == "HIT")
+        # Templates and assets must have come along in the wheel.
+        for path in ("/_history", "/_graph", "/_embed.js", "/_history/assets/page.css"):
+            assert get(path).status_code == 200, path
+        assert "</html>" in requests.get(f"http://127.0.0.1:{console}/", timeout=60).text
         feed = Redis("127.0.0.1", redis, username="feed", password="feed-password")
         eventually(lambda: commit in str(feed.hgetall("glasslog:public:demo:live")))
